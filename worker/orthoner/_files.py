@@ -1,0 +1,115 @@
+"""The one place where users' text files are opened: compression, encodings and line ends."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from orthoner._errors import SetupError
+
+STDIN = Path("-")
+MAX_LINE_CHARACTERS = 64 * 1024 * 1024
+
+_DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[Any], Any]] = {
+    (b"\x1f\x8b",): gzip.open,
+    tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): bz2.open,
+    (b"\xfd7zXZ\x00",): lzma.open,
+}
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
+    """Open `path` (`-` is stdin), decompressing gzip, bzip2 and xz whatever the file's name."""
+    with ExitStack() as stack:
+        stream: Any
+        try:
+            stream = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
+        except OSError as error:
+            raise SetupError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
+        if not hasattr(stream, "peek"):
+            stream = io.BufferedReader(stream)
+        head = stream.peek(16)
+        if head.startswith(b"PK\x03\x04"):
+            raise SetupError(f"{path} is a zip archive or an Office file. Extract it as text.")
+        for magic, decompress in _DECOMPRESSORS.items():
+            if head.startswith(magic):
+                stream = stack.enter_context(decompress(stream))
+        try:
+            yield stream
+        except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
+            raise SetupError(f"{path} is cut off or damaged ({error}). Copy it again.") from error
+
+
+def _encoding_of(head: bytes) -> str:
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if len(head) >= 4 and head[1:4:2] == b"\0\0" and 0 not in head[0:4:2]:
+        return "utf-16-le"
+    if len(head) >= 4 and head[0:4:2] == b"\0\0" and 0 not in head[1:4:2]:
+        return "utf-16-be"
+    return "utf-8"
+
+
+def is_valid_unicode(text: str) -> bool:
+    """False for a lone surrogate, which is also what `raw_lines` makes of a bad byte."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def raw_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
+    """Numbered lines without their ends. Bad bytes become lone surrogates, for the caller to judge.
+
+    Only LF, CRLF and CR end a line. A line over MAX_LINE_CHARACTERS is cut one past that length.
+    """
+    with open_bytes(path) as stream:
+        encoding = encoding or _encoding_of(stream.peek(4))
+        try:
+            text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+        except LookupError as error:
+            raise SetupError(f"Unknown encoding {encoding!r}. Try cp1252 or utf-8.") from error
+        number = 0
+        try:
+            while line := text.readline(MAX_LINE_CHARACTERS + 1):
+                number += 1
+                rest = line
+                while len(rest) > MAX_LINE_CHARACTERS and not rest.endswith("\n"):
+                    rest = text.readline(MAX_LINE_CHARACTERS + 1)
+                # Files joined with cat have a byte order mark on later lines too.
+                yield number, line.removesuffix("\n").removeprefix("\ufeff")
+        except UnicodeError as error:
+            raise SetupError(
+                f"{path} is not valid {encoding} after line {number}. Save it as UTF-8."
+            ) from error
+        finally:
+            if not stream.closed:
+                text.detach()
+
+
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
+    """Like `raw_lines`, but a bad byte or an overlong line raises SetupError."""
+    for number, line in raw_lines(path, encoding):
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise SetupError(
+                f"{path}:{number}: the line is over {MAX_LINE_CHARACTERS:,} characters. Split it."
+            )
+        if not is_valid_unicode(line):
+            raise SetupError(
+                f"{path}:{number}: the text is not {encoding or 'UTF-8'}. Save the file as UTF-8."
+            )
+        yield number, line
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    return "\n".join(line for _, line in read_lines(path, encoding))

@@ -1,0 +1,41 @@
+"""Language tags in any usual spelling, to BCP 47 primary subtags."""
+
+import re
+from functools import lru_cache
+
+_TAG = re.compile(r"([a-z]{2,3})(?:[-_.@][a-z0-9]{1,8}){0,8}")
+_NO_SINGLE_LANGUAGE = {"und", "mul", "mis", "zxx"}
+_WITHDRAWN = {"iw": "he", "in": "id", "ji": "yi", "jw": "jv", "mo": "ro"}
+
+
+def primary_subtag(tag: str) -> str | None:
+    """`pt-BR`, `PT_br` and `por` give `pt`. None if the tag names no language, as `und` does.
+
+    Raises ValueError if it is no language tag.
+    """
+    tag = tag.strip().lower()
+    if not tag:
+        return None
+    match = _TAG.fullmatch(tag)
+    if match is None:
+        raise ValueError("not a language tag")
+    code = match[1]
+    if code in _NO_SINGLE_LANGUAGE:
+        return None
+    return _WITHDRAWN.get(code, code) if len(code) == 2 else _shortest_code(code)
+
+
+@lru_cache(maxsize=1024)
+def _shortest_code(code: str) -> str:
+    from langcodes import Language  # Slow to import, and two-letter codes don't need it.
+
+    return Language.get(code).prefer_macrolanguage().language or code
+
+
+@lru_cache(maxsize=1024)
+def likely_script(code: str) -> str | None:
+    """The ISO 15924 code of a language's usual script, or None for an unregistered language."""
+    from langcodes import Language
+
+    language = Language.get(code)
+    return language.maximize().script if language.is_valid() else None

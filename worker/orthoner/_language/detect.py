@@ -1,0 +1,99 @@
+"""Language detection, among the languages that a model has vectors for."""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+import regex
+
+from orthoner._errors import SetupError, require_extra
+from orthoner._language.codes import primary_subtag
+from orthoner._model.lexicon import UNDETERMINED
+
+_SAMPLE_CHARACTERS = 400
+_SEARCHED_CHARACTERS = 20_000
+_CONFIDENCE_FLOOR = 0.25
+_NOT_PROSE = regex.compile(r"https?://\S+|[@#]\w+|[^\p{L}\p{M}'\u2019.,\u3001\u3002]+")
+
+# How much likelier than a small language each is in a stream. On a few words this decides.
+_PRIORS = {
+    "en": 40.0,
+    **dict.fromkeys(["es", "de", "fr", "pt", "ru", "zh", "ja", "ar"], 12.0),
+    **dict.fromkeys(["it", "nl", "pl", "tr", "hi", "id", "ko", "fa", "vi", "uk", "he", "sv"], 5.0),
+}
+
+
+class Identifier(Protocol):
+    def guesses(self, text: str) -> list[tuple[str, float]]:
+        """Language tags with probabilities, for one line of text."""
+
+
+class LangidIdentifier:
+    """py3langid's own model, loaded when it is first needed."""
+
+    @cached_property
+    def _model(self) -> Any:
+        from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+        return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+    def guesses(self, text: str) -> list[tuple[str, float]]:
+        ranking: list[tuple[str, float]] = self._model.rank(text)
+        return ranking
+
+
+class FastTextIdentifier:
+    """A fastText classifier whose labels are language tags, such as lid.176."""
+
+    def __init__(self, path: Path) -> None:
+        require_extra("fasttext", "fasttext")
+        import fasttext
+
+        try:
+            self._model = fasttext.load_model(str(path))
+            self.guesses("a")
+        except (ValueError, MemoryError) as error:
+            raise SetupError(
+                f"Cannot load {path} ({error}). Give a fastText language model such as lid.176.bin."
+            ) from error
+
+    def guesses(self, text: str) -> list[tuple[str, float]]:
+        # A list, because predicting for a single string fails under NumPy 2.
+        [labels], [probabilities] = self._model.predict([text], k=20)
+        tags = [label.removeprefix("__label__") for label in labels]
+        return list(zip(tags, probabilities.tolist(), strict=True))
+
+
+class Detector:
+    def __init__(self, identifier: Identifier, supports: Callable[[str], bool]) -> None:
+        self._identifier = identifier
+        self._supports = supports
+        self._language_of = cache(self._supported_language)
+
+    def detect(self, text: str) -> str:
+        """A supported language, or `und` where none is likely enough."""
+        sample = _prose_sample(text)
+        if not any(map(str.isalpha, sample)):
+            return UNDETERMINED
+        weights: dict[str, float] = {}
+        for tag, probability in self._identifier.guesses(sample):
+            lang = self._language_of(tag)
+            weights[lang] = weights.get(lang, 0.0) + probability * _PRIORS.get(lang, 1.0)
+        best = max(weights, key=weights.__getitem__, default=UNDETERMINED)
+        is_likely = weights.get(best, 0.0) >= _CONFIDENCE_FLOOR * sum(weights.values())
+        return best if is_likely else UNDETERMINED
+
+    def _supported_language(self, tag: str) -> str:
+        try:
+            lang = primary_subtag(tag)
+        except ValueError:
+            return UNDETERMINED
+        return lang if lang is not None and self._supports(lang) else UNDETERMINED
+
+
+def _prose_sample(text: str) -> str:
+    sample = _NOT_PROSE.sub(" ", text[: 2 * _SAMPLE_CHARACTERS])
+    if len(sample) < _SAMPLE_CHARACTERS // 2:
+        sample = _NOT_PROSE.sub(" ", text[:_SEARCHED_CHARACTERS])
+    return sample.strip()[:_SAMPLE_CHARACTERS]

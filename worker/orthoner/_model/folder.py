@@ -1,0 +1,146 @@
+"""Finding a model version's folder, and loading the worker's files from it."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+
+from orthoner._bundled import bundled
+from orthoner._crf import Crf
+from orthoner._errors import SetupError
+from orthoner._model.lexicon import Lexicon
+from orthoner._model.manifest import MANIFEST_FORMAT, Manifest
+from orthoner._structs import check_format, convert
+from orthoner._vectors.embedder import Alignment
+from orthoner._vectors.pieces import Projection
+from orthoner._vectors.sources import open_table, prepare_table
+from orthoner._vectors.table import Vectors
+
+DEFAULT_MODEL = "multilingual"
+MANIFEST_FILE = "manifest.json"
+TORCHSCRIPT_FILE = "model.pt"
+ONNX_FILE = "model.onnx"
+CRF_FILE = "crf.safetensors"
+TRITON_CONFIG_FILE = "config.pbtxt"
+ALIGNMENT_FILE = "alignment.safetensors"
+
+
+def versions_in(folder: Path) -> list[int]:
+    manifests = folder.glob(f"*/{MANIFEST_FILE}")
+    return sorted(int(path.parent.name) for path in manifests if path.parent.name.isdecimal())
+
+
+def find_model(model: str | os.PathLike[str]) -> Path:
+    """`model` is a version's folder, or a name or folder with an optional `:VERSION`.
+
+    Names are looked for in `./model_repo`, then among the models that ship with orthoner.
+    """
+    spec = os.fspath(model)
+    if (Path(spec) / MANIFEST_FILE).is_file():
+        return Path(spec)
+    name, _, version = spec.rpartition(":")
+    if not (name and version.isdecimal()):
+        name, version = spec, ""
+    for folder in (Path(name), Path("model_repo") / name, bundled("model_repo") / name):
+        if versions := versions_in(folder):
+            if version and int(version) not in versions:
+                raise SetupError(f"{folder} has no version {version}. Choose from {versions}.")
+            return folder / str(int(version) if version else versions[-1])
+    raise SetupError(
+        f"Found no model {spec!r}. Give '{DEFAULT_MODEL}', NAME:VERSION, "
+        f"or the path of a folder that holds {MANIFEST_FILE}."
+    )
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    """Every file is checked against the manifest as it is read. All faults raise SetupError."""
+
+    path: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, model: str | os.PathLike[str]) -> "ModelFolder":
+        path = find_model(model)
+        origin = path / MANIFEST_FILE
+        try:
+            values = msgspec.json.decode(origin.read_bytes(), type=dict)
+        except (OSError, msgspec.DecodeError) as error:
+            raise SetupError(f"Cannot read {origin}: {error}. Copy the model again.") from error
+        check_format(values.get("format"), MANIFEST_FORMAT, origin)
+        return cls(path, convert(values, Manifest, origin))
+
+    def read(self, name: str) -> bytes:
+        path = self.path / name
+        try:
+            data = path.read_bytes()
+        except OSError as error:
+            raise SetupError(
+                f"Cannot read {path}: {error.strerror}. Copy the model again."
+            ) from error
+        if hashlib.sha256(data).hexdigest() != self.manifest.checksums.get(name):
+            raise SetupError(
+                f"{path} is not the file that {MANIFEST_FILE} describes. The files of a version "
+                "belong together: copy the whole folder again, or export a new version."
+            )
+        return data
+
+    def crf(self) -> Crf:
+        return Crf(**safetensors.numpy.load(self.read(CRF_FILE)))
+
+    def lexicon(self) -> Lexicon:
+        manifest = self.manifest
+        for code, language in manifest.languages.items():
+            table = manifest.tables.get(language.table)
+            if table is None or table.fingerprint != language.table_fingerprint:
+                raise SetupError(
+                    f"{self.path}: the matrix of {code!r} was fitted to other vectors than the "
+                    f"table {language.table!r}. Restore that table, or train again."
+                )
+        arrays = safetensors.numpy.load(self.read(ALIGNMENT_FILE))
+        alignments, projections = unpack_alignment(arrays, manifest)
+        # Converted now, so that wrong vectors are refused at start-up and not at some later record.
+        for name, table in manifest.tables.items():
+            prepare_table(table, projections.get(name))
+        return Lexicon(
+            manifest.tables,
+            lambda name: open_table(manifest.tables[name], projections.get(name)),
+            manifest.languages,
+            alignments,
+            manifest.aliases,
+        )
+
+
+def pack_alignment(
+    alignments: dict[str, Alignment], projections: dict[str, Projection]
+) -> dict[str, Vectors]:
+    """The arrays of ALIGNMENT_FILE."""
+    arrays = {}
+    for code, alignment in alignments.items():
+        if alignment.centre is not None:
+            arrays[f"centre/{code}"] = alignment.centre
+        if alignment.matrix is not None:
+            arrays[f"matrix/{code}"] = alignment.matrix.astype(np.float16)
+    for name, projection in projections.items():
+        arrays[f"mean/{name}"], arrays[f"axes/{name}"] = projection.mean, projection.axes
+    return {key: np.ascontiguousarray(array) for key, array in arrays.items()}
+
+
+def unpack_alignment(
+    arrays: dict[str, Vectors], manifest: Manifest
+) -> tuple[dict[str, Alignment], dict[str, Projection]]:
+    wide = {key: array.astype(np.float32) for key, array in arrays.items()}
+    alignments = {
+        code: Alignment(wide.get(f"centre/{code}"), wide.get(f"matrix/{code}"))
+        for code in manifest.languages
+    }
+    projections = {
+        name: Projection(wide[f"mean/{name}"], wide[f"axes/{name}"])
+        for name, table in manifest.tables.items()
+        if table.kind == "pieces"
+    }
+    return alignments, projections

@@ -1,0 +1,1 @@
+"""Word vectors: the tables, their cache, and the rotation into English space."""

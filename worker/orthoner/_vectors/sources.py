@@ -1,0 +1,71 @@
+"""From the manifest's description of a table to the table, through the cache."""
+
+import hashlib
+import logging
+import os
+from functools import partial
+from pathlib import Path
+
+from orthoner._cache import cached_folder
+from orthoner._errors import SetupError
+from orthoner._model.manifest import TableSource
+from orthoner._vectors.pieces import Projection, fetch_embeddings, open_pieces, write_pieces
+from orthoner._vectors.stored import TABLE_FORMAT
+from orthoner._vectors.table import VectorTable
+from orthoner._vectors.words import open_words
+
+log = logging.getLogger(__name__)
+
+
+def prepare_table(source: TableSource, projection: Projection | None) -> Path:
+    """The table's folder in the cache. The first call on a host may download, and take minutes."""
+    name = f"vectors/v{TABLE_FORMAT}-{source.fingerprint[:32]}"
+    return cached_folder(name, partial(_convert, source, projection))
+
+
+def open_table(source: TableSource, projection: Projection | None) -> VectorTable:
+    folder = prepare_table(source, projection)
+    return open_pieces(folder) if source.kind == "pieces" else open_words(folder)
+
+
+def file_fingerprint(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise SetupError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def _convert(source: TableSource, projection: Projection | None, folder: Path) -> None:
+    from orthoner._vectors.bin_file import convert_bin
+    from orthoner._vectors.vec_file import convert_vec
+
+    log.info("Building the vector table from %s. This happens once.", source.source)
+    location = _locate(source.source)
+    if projection is not None:
+        embeddings = fetch_embeddings(location)
+        _check(source, embeddings.fingerprint(projection))
+        write_pieces(folder, embeddings, projection)
+        return
+    if not Path(location).is_file():
+        raise SetupError(
+            f"The model needs the vectors {source.source}, which are not here. "
+            "Set ORTHONER_VECTORS to a folder that holds a file of that name."
+        )
+    _check(source, file_fingerprint(Path(location)))
+    (convert_bin if source.kind == "subwords" else convert_vec)(Path(location), folder)
+
+
+def _locate(source: str) -> str:
+    folder = os.environ.get("ORTHONER_VECTORS")
+    if folder and (moved := Path(folder) / Path(source).name).exists():
+        return str(moved)
+    return source
+
+
+def _check(source: TableSource, found: str) -> None:
+    if found != source.fingerprint:
+        raise SetupError(
+            f"{source.source} is not the table that this model was aligned with: its fingerprint "
+            f"is {found[:12]}, not {source.fingerprint[:12]}. Use the original, or train again."
+        )
