@@ -1,0 +1,1 @@
+"""Training and export. Used through `orthoner train` and `orthoner export`; no name is public."""

@@ -1,0 +1,46 @@
+"""The trainable side of the CRF in `orthoner._crf`."""
+
+import torch
+from torch import Tensor, nn
+
+from orthoner._crf import Crf, legal_moves
+
+# Stands in for -inf, whose gradients are NaN.
+_IMPOSSIBLE = -1e4
+
+
+class CrfLoss(nn.Module):
+    illegal_start: Tensor
+    illegal_move: Tensor
+
+    def __init__(self, tags: int) -> None:
+        super().__init__()
+        self.start = nn.Parameter(torch.zeros(tags))
+        self.end = nn.Parameter(torch.zeros(tags))
+        self.transitions = nn.Parameter(torch.zeros(tags, tags))
+        may_start, may_follow = legal_moves(tags)
+        self.register_buffer("illegal_start", torch.from_numpy(~may_start), persistent=False)
+        self.register_buffer("illegal_move", torch.from_numpy(~may_follow), persistent=False)
+
+    def forward(self, emissions: Tensor, evidence: Tensor, lengths: Tensor) -> Tensor:
+        """[batch]: minus the log probability of the paths that `evidence` allows.
+
+        `emissions` and `evidence` are [batch, time, tags]. With one allowed tag for each word,
+        this is the usual conditional likelihood.
+        """
+        both = torch.cat([emissions, emissions + evidence.clamp(min=_IMPOSSIBLE)])
+        free, constrained = self.log_partition(both, lengths.repeat(2)).chunk(2)
+        return free - constrained
+
+    def log_partition(self, emissions: Tensor, lengths: Tensor) -> Tensor:
+        transitions = self.transitions.masked_fill(self.illegal_move, _IMPOSSIBLE)
+        first, *rest = emissions.unbind(1)
+        alphas = [first + self.start.masked_fill(self.illegal_start, _IMPOSSIBLE)]
+        for step in rest:
+            alphas.append((alphas[-1].unsqueeze(2) + transitions).logsumexp(1) + step)
+        last = torch.stack(alphas)[lengths - 1, torch.arange(len(lengths), device=lengths.device)]
+        return (last + self.end).logsumexp(1)
+
+    def decoder(self) -> Crf:
+        scores = (self.start, self.end, self.transitions)
+        return Crf(*(each.detach().cpu().numpy().copy() for each in scores))

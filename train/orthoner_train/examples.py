@@ -1,0 +1,143 @@
+"""Corpora as training examples: joined to raw text and cut by the tokenizer that serves."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orthoner._corpora.read import read_corpus
+from orthoner._corpora.sentence import Sentence, Span, touched_tokens
+from orthoner._errors import SetupError
+from orthoner._text.tokens import tokenize
+from orthoner_train.recipe import CorpusRecipe, Part, Recipe
+
+# Punctuation at a token's edge, and a suffix behind an apostrophe as in Turkish.
+_ATTACHED_START = re.compile(r"\A[^\w\s]+")
+_ATTACHED_END = re.compile(r"""(?:['’][a-zçğıöşü]+|[.,:;!?"'()\[\]«»،؛؟-]+)\Z""")
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """Spans count `words`. `unmarked` are labels on which the corpus is silent.
+
+    `soft`, shaped [words, tags], is a teacher's probabilities, and takes the place of the spans.
+    """
+
+    lang: str
+    words: list[str]
+    spans: list[Span]
+    unmarked: frozenset[str] = frozenset()
+    soft: NDArray[np.float16] | None = None
+
+
+@dataclass
+class Corpus:
+    recipe: CorpusRecipe
+    train: list[Example] = field(default_factory=list)
+    dev: list[Example] = field(default_factory=list)
+    text: list[Example] = field(default_factory=list)
+
+
+def load_corpora(recipe: Recipe, data: Path) -> tuple[list[str], list[Corpus]]:
+    """The model's labels, and the recipe's corpora cut into their parts."""
+    _check_parts(recipe)
+    files = [read_corpus(data / entry.path, entry.encoding) for entry in recipe.corpus]
+    trained = {
+        label
+        for entry, sentences in zip(recipe.corpus, files, strict=True)
+        for label in _labels_in(_cut(sentences, entry.train), recipe.rename)
+    }
+    labels = recipe.labels or sorted(trained)
+    if not labels or not trained.issuperset(labels):
+        raise SetupError(
+            f"The training data has the labels {sorted(trained)}, but the model needs "
+            f"{labels or 'at least one'}. Check `labels`, `rename` and each corpus's `train`."
+        )
+    corpora = []
+    for entry, sentences in zip(recipe.corpus, files, strict=True):
+        unmarked = frozenset(labels) - _labels_in(sentences, recipe.rename)
+        kept = {
+            span.label: label
+            for sentence in sentences
+            for span in sentence.spans
+            if (label := recipe.rename.get(span.label, span.label)) in labels
+        }
+        corpora.append(
+            Corpus(
+                entry,
+                train=_examples(_cut(sentences, entry.train), entry, kept, unmarked),
+                dev=_examples(_cut(sentences, entry.dev), entry, kept, unmarked),
+                text=_examples(_cut(sentences, entry.text), entry, {}, frozenset()),
+            )
+        )
+    if not any(example.spans for corpus in corpora for example in corpus.dev):
+        raise SetupError(
+            "Early stopping needs a dev set with entities. Give a corpus `dev = true`, "
+            "or cut one: `train = [0, 0.9]` and `dev = [0.9, 1]`."
+        )
+    return labels, corpora
+
+
+def first_words(examples: list[Example], words: int) -> list[Example]:
+    """The leading examples that hold about that many words."""
+    totals = np.cumsum([len(example.words) for example in examples])
+    return examples[: int(np.searchsorted(totals, words, side="right"))]
+
+
+def contents(examples: list[Example]) -> list[object]:
+    """The examples in a form that `digest` takes."""
+    return [(example.lang, example.words, example.spans) for example in examples]
+
+
+def _check_parts(recipe: Recipe) -> None:
+    for entry in recipe.corpus:
+        if not (entry.train or entry.dev or entry.text):
+            raise SetupError(f"The recipe does not use {entry.path}. Set `train`, `dev` or `text`.")
+        dev_start, dev_end = _fractions(entry.dev)
+        for start, end in (_fractions(entry.train), _fractions(entry.text)):
+            if max(start, dev_start) < min(end, dev_end):
+                raise SetupError(f"The dev part of {entry.path} is also trained on. Separate them.")
+
+
+def _fractions(part: Part) -> tuple[float, float]:
+    return part if isinstance(part, tuple) else (0, int(part))
+
+
+def _cut(sentences: list[Sentence], part: Part) -> list[Sentence]:
+    start, end = _fractions(part)
+    return sentences[round(start * len(sentences)) : round(end * len(sentences))]
+
+
+def _labels_in(sentences: list[Sentence], rename: dict[str, str]) -> set[str]:
+    return {rename.get(span.label, span.label) for each in sentences for span in each.spans}
+
+
+def _examples(
+    sentences: list[Sentence], entry: CorpusRecipe, kept: dict[str, str], unmarked: frozenset[str]
+) -> list[Example]:
+    examples = []
+    for sentence in sentences:
+        text, gold_starts, gold_ends = sentence.joined(entry.lang)
+        tokens = tokenize(text)
+        starts, ends = tokens.starts.tolist(), tokens.ends.tolist()
+        spans: list[Span] = []
+        for gold in sentence.spans:
+            if gold.label not in kept:
+                continue
+            span = Span(gold_starts[gold.start], gold_ends[gold.end - 1], kept[gold.label])
+            span = touched_tokens(_trim(span, text) if entry.trim_attached else span, starts, ends)
+            # Two gold spans can share one of our tokens: the first keeps it.
+            span = span._replace(start=max(span.start, spans[-1].end if spans else 0))
+            if span.start < span.end:
+                spans.append(span)
+        if tokens.words:
+            examples.append(Example(entry.lang, tokens.words, spans, unmarked))
+    return examples
+
+
+def _trim(span: Span, text: str) -> Span:
+    name = _ATTACHED_END.sub("", text[span.start : span.end])
+    end = span.start + len(name)
+    return Span(end - len(_ATTACHED_START.sub("", name)), end, span.label)

@@ -1,0 +1,112 @@
+"""A recipe: the TOML file that says how to make one model. docs/training.md lists its keys."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, field
+
+from orthoner._model.manifest import TableKind
+from orthoner._structs import check_format, convert, read_toml
+
+RECIPE_FORMAT = 1
+
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[int, Meta(gt=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Rate = Annotated[float, Meta(gt=0)]
+# All of a file, none of it, or the sentences between two fractions of it.
+Part = bool | tuple[Share, Share]
+
+
+class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class CorpusRecipe(Section, frozen=True, kw_only=True):
+    path: str
+    lang: str
+    train: Part = False
+    dev: Part = False
+    text: Part = False
+    teacher_words: Count = 0
+    repeat: Positive = 1
+    trim_attached: bool = False
+    encoding: str | None = None
+    credit: str = ""
+    licence: str = ""
+
+
+class TableRecipe(Section, frozen=True, kw_only=True):
+    kind: TableKind
+    source: str
+    dimension: Positive = 300
+    languages: list[str] = []
+    scripts: list[str] = []
+
+
+class AlignmentRecipe(Section, frozen=True, kw_only=True):
+    dictionaries: str = ""
+    english_column: Literal[1, 2] = 1
+    aliases: dict[str, str] = {}
+    credit: str = ""
+    licence: str = ""
+
+
+class NetworkRecipe(Section, frozen=True, kw_only=True):
+    projection: Positive = 160
+    hidden: Positive = 128
+    layers: Positive = 1
+    spelling_rows: Count = 0
+    spelling_width: Positive = 16
+    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.2
+    spelling_dropout: Share = 0.4
+
+
+class TrainingRecipe(Section, frozen=True, kw_only=True):
+    epochs: Positive = 20
+    patience: Positive = 3
+    batch_words: Positive = 1000
+    learning_rate: Rate = 0.003
+
+
+class AugmentRecipe(Section, frozen=True, kw_only=True):
+    joined: Share = 0.0
+    recased: Share = 0.0
+    swapped_names: Share = 0.0
+    translated_words: Count = 0
+
+
+class TeacherRecipe(Section, frozen=True, kw_only=True):
+    model: str
+    layers: Positive = 12
+    tuned_layers: Positive = 6
+    batch_pieces: Positive = 512
+    learning_rate: Rate = 1e-4
+
+
+class Recipe(Section, frozen=True, kw_only=True):
+    format: int = RECIPE_FORMAT
+    name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w.-]*$")]
+    seed: Count = 1
+    labels: list[str] = []
+    rename: dict[str, str] = {}
+    tables: Annotated[dict[str, TableRecipe], Meta(min_length=1)]
+    corpus: Annotated[list[CorpusRecipe], Meta(min_length=1)]
+    alignment: AlignmentRecipe = field(default_factory=AlignmentRecipe)
+    network: NetworkRecipe = field(default_factory=NetworkRecipe)
+    training: TrainingRecipe = field(default_factory=TrainingRecipe)
+    augment: AugmentRecipe = field(default_factory=AugmentRecipe)
+    teacher: TeacherRecipe | None = None
+
+
+def read_recipe(path: Path) -> Recipe:
+    values = read_toml(path)
+    check_format(values.get("format", RECIPE_FORMAT), RECIPE_FORMAT, path)
+    return convert(values, Recipe, path)
+
+
+def digest(*settings: object) -> str:
+    """A short name for what a stage was made from, so that a stale result is never reused."""
+    return hashlib.sha256(msgspec.json.encode(settings)).hexdigest()[:12]

@@ -1,0 +1,51 @@
+"""What `train` leaves for `export`: `trained.json`, the weights and the alignment."""
+
+from pathlib import Path
+
+import msgspec
+import safetensors.numpy
+import safetensors.torch
+
+from orthoner._errors import SetupError
+from orthoner._model.folder import ALIGNMENT_FILE
+from orthoner._model.manifest import Manifest
+from orthoner._structs import check_format, convert
+from orthoner._vectors.table import Vectors
+from orthoner_train.recipe import NetworkRecipe
+from orthoner_train.trainer import BiLstmCrf
+
+RUN_FORMAT = 1
+_SUMMARY_FILE = "trained.json"
+_WEIGHTS_FILE = "weights.safetensors"
+
+
+class Trained(msgspec.Struct, frozen=True, kw_only=True):
+    """Export adds the manifest's version, probe and checksums."""
+
+    format: int = RUN_FORMAT
+    network: NetworkRecipe
+    dev_f1: dict[str, float]
+    manifest: Manifest
+
+
+def write_run(run: Path, trained: Trained, model: BiLstmCrf, alignment: dict[str, Vectors]) -> None:
+    # The summary marks a whole run, so it goes first and comes back last.
+    (run / _SUMMARY_FILE).unlink(missing_ok=True)
+    safetensors.torch.save_file(model.cpu().state_dict(), run / _WEIGHTS_FILE)
+    safetensors.numpy.save_file(alignment, run / ALIGNMENT_FILE)
+    (run / _SUMMARY_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(trained)))
+
+
+def read_run(run: Path) -> tuple[Trained, BiLstmCrf]:
+    try:
+        values = msgspec.json.decode((run / _SUMMARY_FILE).read_bytes(), type=dict)
+        weights = safetensors.torch.load_file(run / _WEIGHTS_FILE)
+    except (OSError, msgspec.DecodeError, safetensors.SafetensorError) as error:
+        raise SetupError(
+            f"{run} holds no finished run ({error}). Give the folder that `orthoner train` printed."
+        ) from error
+    check_format(values.get("format"), RUN_FORMAT, run)
+    trained = convert(values, Trained, run / _SUMMARY_FILE)
+    model = BiLstmCrf(trained.network, trained.manifest.dimension, trained.manifest.labels)
+    model.load_state_dict(weights)
+    return trained, model.eval()

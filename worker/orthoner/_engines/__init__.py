@@ -1,0 +1,1 @@
+"""Emission engines: what runs the network."""

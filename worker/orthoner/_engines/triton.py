@@ -1,0 +1,152 @@
+"""The remote engine: NVIDIA Triton over gRPC, pinned to one model version."""
+
+import math
+import queue
+import re
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import tritonclient.grpc as triton
+from tritonclient.utils import np_to_triton_dtype
+
+from orthoner._engines.engine import INPUT_NAMES, OUTPUT_NAME, Batch, Emissions
+from orthoner._engines.probe import ProbeCheck
+from orthoner._errors import SetupError, UnavailableError
+from orthoner._model.manifest import Manifest
+from orthoner._secrets import read_secret
+from orthoner._settings import ModelSettings
+
+_RETRY_DELAYS = (0.2, 0.8, 2.0)
+# After this long without an answer the server may be another one, so it is probed again.
+_TRUST_SECONDS = 2.0
+_HEADER = re.compile(r"\s*([\w.-]+)\s*:\s*([ -~]*?)\s*", re.ASCII)
+_CHANNEL_OPTIONS = [
+    ("grpc.max_receive_message_length", -1),
+    ("grpc.initial_reconnect_backoff_ms", 200),
+    ("grpc.max_reconnect_backoff_ms", 2000),
+    ("grpc.use_local_subchannel_pool", 1),
+]
+
+
+class TritonEngine:
+    """Any failure that is not the set-up's is an outage: no text can make a bad tensor."""
+
+    def __init__(self, settings: ModelSettings, manifest: Manifest, probe: ProbeCheck) -> None:
+        self._settings = settings
+        self._name, self._version = manifest.name, str(manifest.version)
+        self._probe = probe
+        self._client = _connect(settings)
+        self._headers = _read_headers(settings)
+        self._has_answered = False
+        self._trusted_until = -math.inf
+
+    def emissions(self, batches: Sequence[Batch]) -> list[Emissions]:
+        for delay in _RETRY_DELAYS:
+            try:
+                return self._checked_emissions(batches)
+            except UnavailableError:
+                time.sleep(delay)
+        return self._checked_emissions(batches)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _checked_emissions(self, batches: Sequence[Batch]) -> list[Emissions]:
+        is_trusted = time.monotonic() < self._trusted_until
+        self._trusted_until = -math.inf
+        if not is_trusted:
+            self._headers = _read_headers(self._settings)
+            self._probe.judge(
+                self._infer([self._probe.batch])[0],
+                f"Triton at {self._settings.triton}",
+                "It holds another model under that name: give both the same model folder.",
+            )
+            self._has_answered = True
+        outputs = self._infer(batches)
+        self._trusted_until = time.monotonic() + _TRUST_SECONDS
+        return outputs
+
+    def _infer(self, batches: Sequence[Batch]) -> list[Emissions]:
+        """All batches are in flight at once."""
+        replies: queue.SimpleQueue[tuple[int, Any, Any]] = queue.SimpleQueue()
+
+        def collect(index: int, result: Any, error: Any) -> None:
+            replies.put((index, result, error))
+
+        for index, batch in enumerate(batches):
+            self._client.async_infer(
+                self._name,
+                [_tensor(name, array) for name, array in zip(INPUT_NAMES, batch, strict=True)],
+                partial(collect, index),
+                model_version=self._version,
+                client_timeout=self._settings.triton_timeout,
+                headers=self._headers,
+            )
+        outputs = []
+        for index, result, error in sorted(replies.get() for _ in batches):
+            if error is not None:
+                raise self._explained(error)
+            output = result.as_numpy(OUTPUT_NAME)
+            fits = output is not None and output.shape[:2] == batches[index].vectors.shape[:2]
+            if not (fits and np.isfinite(output).all()):
+                raise UnavailableError(
+                    f"Triton at {self._settings.triton} sent a broken tensor. See its log."
+                )
+            outputs.append(output)
+        return outputs
+
+    def _explained(self, error: Any) -> Exception:
+        status, message = str(error.status()).removeprefix("StatusCode."), str(error.message())
+        cause = f"Triton at {self._settings.triton}: {status}, {message[:300]}."
+        if status in ("UNAUTHENTICATED", "PERMISSION_DENIED") or "is restricted" in message:
+            return SetupError(f"{cause} Check --triton-headers-file or ORTHONER_TRITON_HEADERS.")
+        if self._has_answered:
+            return UnavailableError(cause)
+        if re.search("CERTIFICATE|WRONG_VERSION|verification|peer name", message, re.IGNORECASE):
+            return SetupError(f"{cause} Check --triton-tls and the certificate files.")
+        if (
+            status in ("NOT_FOUND", "INVALID_ARGUMENT", "UNIMPLEMENTED")
+            or "unknown model" in message
+        ):
+            return SetupError(
+                f"{cause} It must serve {self._name} version {self._version}: "
+                "add that folder to its model repository, or choose another --model."
+            )
+        return UnavailableError(f"{cause} Check that this is its gRPC port, and --triton-tls.")
+
+
+def _tensor(name: str, array: Any) -> Any:
+    tensor = triton.InferInput(name, array.shape, np_to_triton_dtype(array.dtype))
+    return tensor.set_data_from_numpy(array)
+
+
+def _connect(settings: ModelSettings) -> Any:
+    if not re.fullmatch(r"[^/\s]+:\d+", settings.triton):
+        raise SetupError("--triton takes HOST:PORT with no scheme, such as localhost:8001.")
+    try:
+        return triton.InferenceServerClient(
+            settings.triton,
+            ssl=bool(settings.triton_tls or settings.triton_ca_file or settings.triton_cert_file),
+            root_certificates=settings.triton_ca_file or None,
+            private_key=settings.triton_key_file or None,
+            certificate_chain=settings.triton_cert_file or None,
+            channel_args=_CHANNEL_OPTIONS,
+        )
+    except OSError as error:
+        raise SetupError(
+            f"Cannot read {error.filename}: {error.strerror}. Check the path."
+        ) from error
+
+
+def _read_headers(settings: ModelSettings) -> dict[str, str]:
+    lines = read_secret(settings.triton_headers_file, "ORTHONER_TRITON_HEADERS").splitlines()
+    headers = {}
+    for number, line in enumerate(lines, 1):
+        if header := _HEADER.fullmatch(line):
+            headers[header[1].lower()] = header[2]
+        elif line.strip():
+            raise SetupError(f"Line {number} of the Triton headers is not `name: value` in ASCII.")
+    return headers
