@@ -1,0 +1,50 @@
+"""The `orthoner` program. Commands import heavy modules when they run, to start fast."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import orthoner
+from orthoner._cli import demo, evaluate, export, local, prepare, tag, train, worker
+from orthoner._errors import OrthonerError
+from orthoner._process import set_up_logging
+
+# Typer's own tracebacks can print local variables, which hold documents and secrets.
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (
+    worker.worker,
+    tag.tag,
+    evaluate.evaluate,
+    demo.demo,
+    prepare.prepare,
+    train.train,
+    export.export,
+):
+    app.command()(command)
+app.add_typer(local.app, name="local")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"orthoner {orthoner.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Named-entity recognition for Kafka streams, in many languages, from one model."""
+    set_up_logging()
+
+
+def main() -> None:
+    try:
+        app(prog_name="orthoner")
+    except OrthonerError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error}. Check the path, its permissions and the free space.")

@@ -1,0 +1,21 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from orthoner._model.folder import DEFAULT_MODEL
+from orthoner._process import exit_on_termination
+
+
+def demo(
+    file: Annotated[
+        Path | None, typer.Argument(help="Your own documents: JSON Lines, or a text on each line.")
+    ] = None,
+    triton: Annotated[bool, typer.Option("--triton", help="Go through a local Triton.")] = False,
+    model: Annotated[str, typer.Option(help="A name, NAME:VERSION, or folder.")] = DEFAULT_MODEL,
+) -> None:
+    """Send documents through a local Kafka and a worker, and show the entities."""
+    from orthoner._demo.run import run_demo
+
+    exit_on_termination(status=1)
+    run_demo(file, model, triton)

@@ -1,0 +1,1 @@
+"""`orthoner demo`: the whole path on one machine."""

@@ -1,0 +1,60 @@
+"""Checks at connection that the topics exist and may be used, and reads their size limits."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from kafka import errors
+from kafka.admin import ConfigResource, ConfigResourceType
+
+from orthoner._errors import SetupError
+from orthoner._settings import WorkerSettings
+
+log = logging.getLogger(__name__)
+
+_SIZE_LIMIT = "max.message.bytes"
+
+
+def check_topics(admin: Any, settings: WorkerSettings) -> None:
+    rights = dict.fromkeys(settings.input_topics, "READ")
+    rights |= dict.fromkeys([settings.output, settings.dead_letter], "WRITE")
+    missing = []
+    for topic in admin.describe_topics(list(rights)):
+        name, error = topic["name"], errors.for_code(topic["error_code"])
+        if error is errors.UnknownTopicOrPartitionError:
+            missing.append(name)
+            continue
+        # Brokers that don't report rights give an empty list.
+        granted = topic.get("authorized_operations") or [rights[name]]
+        if error is errors.TopicAuthorizationFailedError or rights[name] not in granted:
+            raise SetupError(f"Access to the topic {name!r} is denied. Grant {rights[name]} on it.")
+    if missing and not settings.create_topics:
+        raise SetupError(
+            f"These topics do not exist: {', '.join(sorted(missing))}. "
+            "Check the names, create them, or add --create-topics."
+        )
+    for name in missing:
+        _create(admin, name)
+
+
+def _create(admin: Any, name: str) -> None:
+    try:
+        admin.create_topics([name], wait_for_metadata=True)
+    except errors.TopicAlreadyExistsError:
+        return  # by another worker
+    except (
+        errors.AuthorizationError,
+        errors.PolicyViolationError,
+        errors.InvalidReplicationFactorError,
+    ) as error:
+        raise SetupError(
+            f"Cannot create the topic {name!r}: {error}. Create it yourself."
+        ) from error
+    log.info("Created the topic %s.", name)
+
+
+def size_limits(admin: Any, topics: Sequence[str]) -> dict[str, int]:
+    """Leaves out topics whose settings this user may not read."""
+    resources = [ConfigResource(ConfigResourceType.TOPIC, name, [_SIZE_LIMIT]) for name in topics]
+    configs = admin.describe_configs(resources, config_filter="all")["topic"]
+    return {name: int(each[_SIZE_LIMIT]["value"]) for name, each in configs.items() if each}

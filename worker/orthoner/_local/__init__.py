@@ -1,0 +1,1 @@
+"""Real Kafka and Triton servers on loopback, without Docker."""

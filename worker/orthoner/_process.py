@@ -1,0 +1,27 @@
+"""Process-wide set-up for commands: logs and signals."""
+
+import logging
+import signal
+import sys
+from collections.abc import Callable
+
+
+def set_up_logging(name: str = "") -> None:
+    prefix = f"[{name}] " if name else ""
+    logging.basicConfig(format=f"%(asctime)s %(levelname)s {prefix}%(message)s", force=True)
+    for package in ("orthoner", "orthoner_train"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    # Its lower levels print records and credentials.
+    logging.getLogger("kafka").setLevel(logging.ERROR)
+
+
+def on_termination(handler: Callable[[], None]) -> None:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: handler())
+
+
+def exit_on_termination(status: int = 0) -> None:
+    """Exits by exception, also when the terminal closes, so that `with` blocks clean up."""
+    on_termination(lambda: sys.exit(status))
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: sys.exit(status))

@@ -1,0 +1,102 @@
+"""What each record becomes: a result, a forwarded tombstone, or a dead letter."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import orjson
+
+from orthoner._documents import Decoder
+from orthoner._errors import DocumentError
+from orthoner._pipeline import Outcome, Pipeline
+from orthoner._results import Source
+from orthoner._stream.transport import Message, Record
+
+_TRUNCATED = "orthoner-truncated"
+_OWN_HEADERS = {f"orthoner-{name}" for name in ("error", "detail", "topic", "partition", "offset")}
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """`kind` is `result`, `tombstone`, `skipped` or a dead letter's error code."""
+
+    kind: str
+    message: Message | None
+
+    @property
+    def is_dead_letter(self) -> bool:
+        return self.kind not in ("result", "tombstone", "skipped")
+
+
+@dataclass(frozen=True)
+class Replier:
+    pipeline: Pipeline
+    decoder: Decoder
+    output: str
+    dead_letter: str
+
+    def reply(self, records: Sequence[Record], max_bytes: Callable[[str], int]) -> list[Reply]:
+        """One reply for each record, small enough for its topic. Raises as the pipeline does."""
+        documents = [
+            self.decoder.from_bytes(record.value, _fallback_id(record))
+            for record in records
+            if record.value is not None
+        ]
+        outcomes = iter(self.pipeline.process(documents))
+        return [
+            self._reply(record, None if record.value is None else next(outcomes), max_bytes)
+            for record in records
+        ]
+
+    def _reply(
+        self, record: Record, outcome: Outcome | None, max_bytes: Callable[[str], int]
+    ) -> Reply:
+        if isinstance(outcome, DocumentError):
+            return self._dead_letter(record, outcome, max_bytes(self.dead_letter))
+        if outcome is None and record.key is None:
+            return Reply("skipped", None)
+        if outcome is not None:
+            outcome["source"] = Source(
+                topic=record.topic,
+                partition=record.partition,
+                offset=record.offset,
+                timestamp=record.timestamp,
+            )
+        value = None if outcome is None else orjson.dumps(outcome)
+        message = Message(self.output, record.key, value, record.headers, record.partition)
+        if message.size <= max_bytes(self.output):
+            return Reply("tombstone" if value is None else "result", message)
+        detail = (
+            f"The result has {message.size:,} bytes, over the {max_bytes(self.output):,} that the "
+            "output topic takes. Raise its max.message.bytes, or split the document."
+        )
+        return self._reply(record, DocumentError("result_too_large", detail), max_bytes)
+
+    def _dead_letter(self, record: Record, error: DocumentError, max_bytes: int) -> Reply:
+        kept = [each for each in record.headers if each[0] not in {*_OWN_HEADERS, _TRUNCATED}]
+        added = [
+            ("orthoner-error", error.code.encode()),
+            ("orthoner-detail", error.detail.encode()),
+            ("orthoner-topic", record.topic.encode()),
+            ("orthoner-partition", b"%d" % record.partition),
+            ("orthoner-offset", b"%d" % record.offset),
+        ]
+        message = Message(
+            self.dead_letter, record.key, record.value, kept + added, record.partition
+        )
+        added.append((_TRUNCATED, b"true"))
+        # Empty and not null, which would be a tombstone. The headers still lead to the original.
+        if message.size > max_bytes:
+            message = replace(message, value=b"", headers=kept + added)
+        if message.size > max_bytes:
+            message = replace(message, headers=added)
+        if message.size > max_bytes:
+            message = replace(message, key=None)
+        return Reply(error.code, message)
+
+
+def _fallback_id(record: Record) -> str:
+    try:
+        key = (record.key or b"").decode()
+    except UnicodeDecodeError:
+        key = ""
+    return key or f"{record.topic}:{record.partition}:{record.offset}"

@@ -1,0 +1,77 @@
+"""The Python API."""
+
+import os
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Self
+
+from orthoner._documents import Decoder
+from orthoner._errors import DocumentError
+from orthoner._loading import load_pipeline
+from orthoner._pipeline import Pipeline
+from orthoner._results import Result
+from orthoner._settings import MessageSettings, ModelSettings
+from orthoner._structs import convert
+from orthoner._text.offsets import OffsetUnit
+
+_BATCH_DOCUMENTS = 500
+
+
+class Tagger:
+    """Made by `load`. Threads may share it, and take turns."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+
+    def tag(self, documents: Iterable[str | Mapping[str, object]]) -> list[Result]:
+        """One result for each document, in order, as the dict that a worker would publish.
+
+        A document is a text, or a mapping like an input message. Its id defaults to its index.
+        Raises DocumentError for the first bad document, and UnavailableError if Triton is down.
+        """
+        if isinstance(documents, str | Mapping):
+            raise TypeError("tag() takes a list of documents. For one, write tag([document]).")
+        decoder, numbered = Decoder(), enumerate(documents)
+        results: list[Result] = []
+        while batch := list(islice(numbered, _BATCH_DOCUMENTS)):
+            decoded = [
+                decoder.from_value({"text": each} if isinstance(each, str) else each, index)
+                for index, each in batch
+            ]
+            for outcome in self._pipeline.process(decoded):
+                if isinstance(outcome, DocumentError):
+                    raise outcome
+                results.append(outcome)
+        return results
+
+    def close(self) -> None:
+        """Closes the connection to Triton, if there is one."""
+        self._pipeline.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def load(
+    model: str | os.PathLike[str] = "multilingual",
+    *,
+    triton: str | None = None,
+    language_model: str | os.PathLike[str] | None = None,
+    offset_unit: OffsetUnit = "codepoint",
+) -> Tagger:
+    """Load a model by name, NAME:VERSION or folder. The first call on a host builds its vectors.
+
+    With `triton`, as HOST:PORT, the network runs there. `language_model` is a fastText language
+    model to detect with. Raises SetupError, or UnavailableError if Triton is down.
+    """
+    settings = ModelSettings(
+        model=os.fspath(model), triton=triton or "", language_model=os.fspath(language_model or "")
+    )
+    pipeline = load_pipeline(
+        settings, convert({"offset_unit": offset_unit}, MessageSettings, "load")
+    )
+    pipeline.check_engine()
+    return Tagger(pipeline)
