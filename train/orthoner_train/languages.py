@@ -21,6 +21,7 @@ from orthoner_train.trainer import Trainer
 
 log = logging.getLogger(__name__)
 
+_JUDGE_STEPS = 100  # for each epoch at least, or a small corpus would teach it nothing
 _LATIN = regex.compile(r"\p{Latin}")
 
 
@@ -69,8 +70,10 @@ def check_on_dev(
     if not (train and judged):
         return lexicon
     log.info("Training an English-only tagger, to judge the matrices.")
-    trainer = Trainer(NetworkRecipe(hidden=96), TrainingRecipe(epochs=4), labels, seed)
     data = Dataset(train, labels, lexicon)
+    batch_words = min(1000, 1 + int(data.lengths.sum()) // _JUDGE_STEPS)
+    schedule = TrainingRecipe(epochs=4, batch_words=batch_words)
+    trainer = Trainer(NetworkRecipe(hidden=96), schedule, labels, seed)
     dev = {c.recipe.path: Dataset(c.dev, labels, lexicon) for c in english if c.dev}
     name = digest(trainer, contents(train), lexicon.tables, list(lexicon.languages))
     judge = trainer.fit(data, dev or {"train": data}, folder / f"judge-{name}.pt")

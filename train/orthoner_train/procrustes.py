@@ -51,7 +51,7 @@ def fit_language(pairs: list[Pair], table: VectorTable, english: Embedder) -> Fi
     known = source.any(axis=1) & target.any(axis=1)
     if known.sum() < MIN_PAIRS:
         return None
-    pairs = [pair for pair, is_known in zip(pairs, known, strict=True) if is_known]
+    pairs = [pairs[row] for row in np.flatnonzero(known)]
     centre = source[known].mean(axis=0)
     source, target = Alignment(centre).apply(source[known]), target[known]
 

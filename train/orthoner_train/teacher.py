@@ -165,7 +165,7 @@ def _for_labelling(teacher: Teacher) -> Teacher:
                 name: None
                 for name, _ in teacher.encoder.named_modules()
                 if name.endswith(".output.dense") and "attention" not in name
-            }  # type: ignore[arg-type]
+            }
             quantization.quantize_dynamic(teacher.encoder, scheme, inplace=True)
     return teacher
 

@@ -103,7 +103,7 @@ class Crf:
         tags: Ints = best.argmax(0)  # right for last tokens; the others are overwritten
         for before, now in reversed(steps.links):
             tags[before] = (best[:, before] + moves[:, tags[now]]).argmax(0)
-        return tags[steps.rank]
+        return tags.take(steps.rank)
 
     def _forward(self, potentials: Floats, steps: _Steps) -> tuple[Floats, Floats]:
         """Forward weights scaled to sum to 1 at each token, and those scales."""

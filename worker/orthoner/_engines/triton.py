@@ -5,6 +5,7 @@ import queue
 import re
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -85,18 +86,19 @@ class TritonEngine:
                 client_timeout=self._settings.triton_timeout,
                 headers=self._headers,
             )
-        outputs = []
-        for index, result, error in sorted(replies.get() for _ in batches):
-            if error is not None:
-                raise self._explained(error)
-            output = result.as_numpy(OUTPUT_NAME)
-            fits = output is not None and output.shape[:2] == batches[index].vectors.shape[:2]
-            if not (fits and np.isfinite(output).all()):
-                raise UnavailableError(
-                    f"Triton at {self._settings.triton} sent a broken tensor. See its log."
-                )
-            outputs.append(output)
-        return outputs
+        answers = sorted(replies.get() for _ in batches)
+        return [self._output(batches[index], result, error) for index, result, error in answers]
+
+    def _output(self, batch: Batch, result: Any, error: Any) -> Emissions:
+        if error is not None:
+            raise self._explained(error)
+        with suppress(ValueError, AttributeError):  # a tensor that is cut short, or absent
+            output: Emissions = result.as_numpy(OUTPUT_NAME)
+            if output.shape[:2] == batch.vectors.shape[:2] and np.isfinite(output).all():
+                return output
+        raise UnavailableError(
+            f"Triton at {self._settings.triton} sent a broken tensor. See its log."
+        )
 
     def _explained(self, error: Any) -> Exception:
         status, message = str(error.status()).removeprefix("StatusCode."), str(error.message())

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 _REQUEST_MS = 15_000
 _POSITION_MS = 1000
-_CATCH_UP_SECONDS = 2.0
+_CATCH_UP_SECONDS = 3.0
 
 Offsets = dict[TopicPartition, OffsetAndMetadata]
 
@@ -53,7 +53,7 @@ class Reader:
         if not self._is_positioned():
             return []
         if not records:
-            self._commit_past_markers()
+            self._commit_while_idle()
         count = leading_within(records, self._settings.batch_bytes)
         self._hand_back(records[count:])
         return records[:count]
@@ -163,8 +163,11 @@ class Reader:
             )
             self._consumer.seek(partition, first)
 
-    def _commit_past_markers(self) -> None:
-        """Transaction markers take offsets but are no records, and would show as lag for ever."""
+    def _commit_while_idle(self) -> None:
+        """Transaction markers take offsets but are no records, and would show as lag for ever.
+
+        A static member commits regardless: only so does it learn that a twin has replaced it.
+        """
         if time.monotonic() < self._catch_up_at:
             return
         self._catch_up_at = time.monotonic() + _CATCH_UP_SECONDS
@@ -172,6 +175,7 @@ class Reader:
         if moved := {
             partition: OffsetAndMetadata(position)
             for partition, position in positions.items()
-            if position not in (None, self._committed[partition])
+            if position is not None
+            and (position != self._committed[partition] or self._settings.instance_id)
         }:
             self.commit(moved)

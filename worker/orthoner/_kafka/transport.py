@@ -7,7 +7,6 @@ from typing import Any
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
 from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
 
-from orthoner._errors import SetupError
 from orthoner._kafka.errors import sorting_errors
 from orthoner._kafka.listener import check_listeners, parse_bootstrap
 from orthoner._kafka.options import parse_options
@@ -74,7 +73,6 @@ class KafkaConnector:
             "--producer-option", connection.producer_option, KafkaProducer.DEFAULT_CONFIG
         )
         self._limits: dict[str, int] = {}
-        self._has_connected = False
 
     def connect(self) -> KafkaTransport:
         """Blocks. Raises SetupError or UnavailableError."""
@@ -89,7 +87,6 @@ class KafkaConnector:
                 check_topics(admin, self._settings)
                 outputs = [self._settings.output, self._settings.dead_letter]
                 self._limits |= size_limits(admin, outputs)
-            self._has_connected = True
             is_transactional = self._settings.guarantee == "exactly-once"
             producer = self._client(KafkaProducer, common | self._producer_config(is_transactional))
             writer = Writer(producer, self._limits, is_transactional)
@@ -106,19 +103,9 @@ class KafkaConnector:
         config = common | {
             key: each for key, each in self._consumer_options.items() if key in known
         }
-        if config.get("proxy_url"):
-            return KafkaAdminClient(**config)
-        check_listeners(self._connection.bootstrap, common["ssl_context"])
-        try:
-            return KafkaAdminClient(**config)
-        except errors.KafkaTimeoutError as error:
-            check_listeners(self._connection.bootstrap, common["ssl_context"])
-            if self._has_connected:
-                raise
-            raise SetupError(
-                f"The broker at {self._connection.bootstrap} answers, but drops our requests. "
-                "Set --sasl-mechanism to what its listener expects; its log names the cause."
-            ) from error
+        if not config.get("proxy_url"):
+            check_listeners(self._connection.bootstrap, common)
+        return KafkaAdminClient(**config)
 
     @staticmethod
     def _client(kind: Any, config: dict[str, Any]) -> Any:

@@ -11,6 +11,7 @@ import shutil
 import sys
 import sysconfig
 import tempfile
+import venv
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -60,18 +61,28 @@ def local_triton(
             "--exit-timeout-secs=5",
             *arguments,
         ]
-        libraries = [sysconfig.get_config_var("LIBDIR"), os.environ.get("LD_LIBRARY_PATH")]
-        environment = {
-            "LD_LIBRARY_PATH": os.pathsep.join(filter(None, libraries)),
-            "PYTHONHOME": sys.base_prefix,
-            "PYTHONPATH": os.pathsep.join([str(packages), *filter(None, sys.path)]),
-        }
+        environment = _python_environment(Path(scratch) / "python", packages)
 
         def is_ready() -> bool:
             return b"Started GRPCInferenceService" in output.read_bytes()
 
         with running("Triton", port, command, environment, output, is_ready) as server:
             yield server
+
+
+def _python_environment(folder: Path, packages: Path) -> dict[str, str]:
+    """Variables that give the server our own packages, with `packages` ahead of them.
+
+    Its embedded Python ignores PYTHONPATH, and adopts the environment of the python3 on PATH.
+    """
+    venv.create(folder, symlinks=True)
+    site_packages = folder / "lib" / f"python{_PYTHON}" / "site-packages"
+    (site_packages / "paths.pth").write_text("\n".join([str(packages), *filter(None, sys.path)]))
+    first = {"PATH": str(folder / "bin"), "LD_LIBRARY_PATH": sysconfig.get_config_var("LIBDIR")}
+    return {
+        name: os.pathsep.join(filter(None, [path, os.environ.get(name)]))
+        for name, path in first.items()
+    }
 
 
 def _install(folder: Path) -> None:

@@ -30,7 +30,7 @@ class TritonPythonModel:
             for name in self._inputs
         ]
         inputs = [torch.from_numpy(np.concatenate(arrays)).to(self._device) for arrays in parts]
-        with torch.inference_mode(), torch.jit.optimized_execution(False):
+        with torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
             emissions = self._model(*inputs).cpu().numpy()
         replies = np.split(emissions, np.cumsum([len(array) for array in parts[0]])[:-1])
         return [backend.InferenceResponse([backend.Tensor(self._output, each)]) for each in replies]

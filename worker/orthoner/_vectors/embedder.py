@@ -22,7 +22,7 @@ class Alignment:
     def apply(self, vectors: Vectors) -> Vectors:
         """Unknown words are zeros, and stay so."""
         if self.centre is not None:
-            vectors = unit_length(vectors - self.centre) * vectors.any(axis=1)[:, None]
+            vectors = unit_length(vectors - self.centre) * vectors.any(axis=1, keepdims=True)
         return vectors if self.matrix is None else vectors @ self.matrix
 
 

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# requirements.lock pins versions without adding packages, so one file serves every extra.
+INSTALL := $(BIN)/python -m uv pip install --quiet --python $(BIN)/python --constraint requirements.lock
+
+# The recipe reads FILE from the environment, so the shell never parses a file's name.
+export FILE
+
+.PHONY: install demo test lint lock
+
+install: .venv/.has-base
+	@echo "Installed. Run $(BIN)/orthoner --help, or: source $(BIN)/activate"
+
+demo: $(if $(filter-out 0,$(TRITON)),.venv/.has-triton-server,.venv/.has-base)
+	@$(BIN)/orthoner demo $(if $(filter-out 0,$(TRITON)),--triton) $${FILE:+-- "$$FILE"}
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/.has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lock: .venv/.has-uv
+	$(BIN)/python -m uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--all-extras --output-file requirements.lock pyproject.toml
+
+.venv/.has-uv:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("orthoner needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+	@touch $@
+
+.venv/.has-base: .venv/.has-uv pyproject.toml requirements.lock
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.has-%: .venv/.has-uv pyproject.toml requirements.lock
+	$(INSTALL) --editable '.[$*]'
+	@touch $@

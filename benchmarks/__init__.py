@@ -1,0 +1,1 @@
+"""Measurements and long checks. Run each as `python -m benchmarks.NAME`."""

@@ -1,0 +1,21 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+import orthoner
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+for variable in list(os.environ):
+    if variable.startswith("ORTHONER_") and not variable.startswith(
+        ("ORTHONER_TEST", "ORTHONER_CACHE")
+    ):
+        del os.environ[variable]
+
+
+@pytest.fixture(scope="session")
+def tagger():
+    """The default model. Loading it prepares its vectors for the processes that tests start."""
+    return orthoner.load()

@@ -1,0 +1,104 @@
+"""A pipeline whose tags are scripted, so that tests don't depend on a model's accuracy."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from benchmarks.harness import ORTHONER
+from orthoner._crf import Crf
+from orthoner._documents import Document
+from orthoner._language.detect import LangidIdentifier
+from orthoner._model.lexicon import Lexicon
+from orthoner._model.manifest import Language, Manifest, Probe, TableSource
+from orthoner._pipeline import Pipeline
+from orthoner._text.features import word_features
+from orthoner._vectors.embedder import Alignment
+from orthoner._vectors.words import WordTable, build_index
+
+ROOT = Path(__file__).parent.parent
+DATA = Path(os.environ.get("ORTHONER_TEST_DATA", ROOT.parent / "shared" / "data"))
+TAGS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
+FINGERPRINT = "0" * 64
+
+needs_data = pytest.mark.skipif(
+    not DATA.is_dir(), reason="the corpora are absent: see docs/training.md and ORTHONER_TEST_DATA"
+)
+
+
+def unavailable(reason):
+    """A skip on a developer's machine, and a failure in CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def word_table(vectors):
+    matrix = np.array(list(vectors.values()), np.float32)
+    return WordTable(build_index(word.encode() for word in vectors), matrix)
+
+
+class ScriptedEngine:
+    """Favours each word's tag in `script`, which is keyed by normal form, and O elsewhere."""
+
+    def __init__(self, script):
+        hashes = word_features(list(script))[:, 1].tolist()
+        self._tags = dict(zip(hashes, map(TAGS.index, script.values()), strict=True))
+        self.calls = []
+        self.before_call = lambda batches: None
+
+    def emissions(self, batches):
+        if batches:
+            self.before_call(batches)
+            self.calls.append(batches)
+        tag_of = np.vectorize(lambda word: self._tags.get(word, 0))
+        favour = 8 * np.eye(len(TAGS), dtype=np.float32)
+        return [favour[tag_of(batch.features[:, :, 1])] for batch in batches]
+
+    def close(self):
+        pass
+
+
+def scripted_pipeline(engine, offset_unit="codepoint", identifier=None):
+    """English and German are aligned. The table serves a few scripts, and not Khmer."""
+    scripts = ["Latn", "Arab", "Hans", "Jpan", "Thai", "Cyrl"]
+    tables = {"t": TableSource(kind="words", source="", fingerprint=FINGERPRINT, scripts=scripts)}
+    language = Language(table="t", table_fingerprint=FINGERPRINT, matrix="identity")
+    languages = dict.fromkeys(["en", "de", "nb"], language)
+    manifest = Manifest(
+        name="scripted",
+        version=1,
+        labels=["PER", "LOC"],
+        dimension=2,
+        tables=tables,
+        languages=languages,
+        probe=Probe(words=[], emissions=[]),
+    )
+    table = word_table({"the": [1, 0]})
+    alignments = dict.fromkeys(languages, Alignment())
+    lexicon = Lexicon(tables, lambda name: table, languages, alignments, {"no": "nb"})
+    crf = Crf(np.zeros(len(TAGS)), np.zeros(len(TAGS)), np.zeros((len(TAGS), len(TAGS))))
+    return Pipeline(manifest, lexicon, crf, engine, identifier or LangidIdentifier(), offset_unit)
+
+
+def tag_one(text, script, lang="en", offset_unit="codepoint"):
+    pipeline = scripted_pipeline(ScriptedEngine(script), offset_unit)
+    return pipeline.process([Document("a", text, lang)])[0]
+
+
+def spans(result):
+    return [(entity["start"], entity["end"], entity["label"]) for entity in result["entities"]]
+
+
+def run_cli(*arguments, stdin=b"", env=None, cwd=None):
+    done = subprocess.run(
+        [*ORTHONER, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        env={**os.environ, **(env or {})},
+        cwd=cwd,
+        check=False,
+    )
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
