@@ -5,6 +5,7 @@ import io
 import shutil
 import tempfile
 import warnings
+import zipfile
 from pathlib import Path
 
 import msgspec
@@ -104,7 +105,13 @@ def _scripted(network: BiLstm) -> bytes:
     buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         torch.jit.save(torch.jit.script(network), buffer)
-    return buffer.getvalue()
+    # The debug records are optional, and hold the paths of the machine that exported.
+    stripped = io.BytesIO()
+    with zipfile.ZipFile(buffer) as whole, zipfile.ZipFile(stripped, "w") as kept:
+        for name in whole.namelist():
+            if not name.endswith(".debug_pkl"):
+                kept.writestr(zipfile.ZipInfo(name), whole.read(name))
+    return stripped.getvalue()
 
 
 def _onnx(network: BiLstm, dimension: int) -> bytes:
