@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m uv pip install --quiet --python $(BIN)/python --cons
 # The recipe reads FILE from the environment, so the shell never parses a file's name.
 export FILE
 
-.PHONY: install demo test lint lock
+.PHONY: install demo test lint docs lock
 
 install: .venv/.has-base
 	@echo "Installed. Run $(BIN)/orthoner --help, or: source $(BIN)/activate"
@@ -21,6 +21,9 @@ lint: .venv/.has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: .venv/.has-base
+	$(BIN)/python docs/cli_reference.py > docs/cli.md
 
 lock: .venv/.has-uv
 	$(BIN)/python -m uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

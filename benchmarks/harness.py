@@ -33,6 +33,15 @@ def wait_until(condition: Callable[[], T], what: object, seconds: float = 120) -
     return value
 
 
+def measured(*arguments: object) -> tuple[float, float]:
+    """The CPU seconds and peak resident megabytes of one `orthoner` command, on Linux."""
+    with subprocess.Popen([*ORTHONER, *map(str, arguments)], stdout=subprocess.DEVNULL) as command:
+        _, status, usage = os.wait4(command.pid, 0)
+    if status:
+        raise RuntimeError(f"{arguments[0]} ended with status {status}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
 class Process:
     """A command whose output goes to `log`. It can be started again after it has ended."""
 

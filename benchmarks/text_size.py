@@ -1,15 +1,13 @@
 """CPU time and peak memory of `orthoner tag` on one document, as it grows."""
 
-import os
 import random
-import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 import orjson
 
-from benchmarks.harness import ORTHONER
+from benchmarks.harness import measured
 
 _SIZES = {"100 KB": 100_000, "1 MB": 1_000_000, "10 MB": 10_000_000}
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
@@ -39,15 +37,10 @@ def _text(unit: Callable[[random.Random], str], size: int) -> str:
 
 
 def _measure(text: str) -> tuple[float, float]:
-    """CPU seconds, and peak resident megabytes."""
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "document.jsonl"
         path.write_bytes(orjson.dumps({"text": text, "lang": "en"}))
-        with subprocess.Popen([*ORTHONER, "tag", str(path)], stdout=subprocess.DEVNULL) as tag:
-            _, status, usage = os.wait4(tag.pid, 0)
-    if status:
-        raise RuntimeError(f"tag ended with status {status}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+        return measured("tag", path)
 
 
 def main() -> None:

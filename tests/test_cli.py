@@ -9,7 +9,8 @@ import pytest
 
 import orthoner
 from benchmarks.harness import ORTHONER
-from tests.support import run_cli
+from docs.cli_reference import cli_reference
+from tests.support import ROOT, run_cli
 
 pytestmark = pytest.mark.usefixtures("tagger")
 
@@ -65,9 +66,14 @@ def test_evaluate_prints_a_table_or_json(tmp_path):
     (tmp_path / "gold").write_text("It O\nrains O\nin O\nLisbon B-LOC\n. O\n\nit B-PER\nrains O\n")
     done = run_cli("evaluate", tmp_path / "gold", "--lang", "en", "--json")
     micro = {"precision": 1, "recall": 0.5, "f1": 2 / 3, "support": 2}
-    assert orjson.loads(done.stdout)["entity"]["micro"] == pytest.approx(micro)
-    table = run_cli("evaluate", tmp_path / "gold", "--lang", "en").stdout
-    assert table.splitlines()[-1].split() == ["micro", "1.000", "0.500", "0.667", "2"]
+    assert orjson.loads(done.stdout)["entity"]["micro"].items() >= micro.items()
+    table = run_cli("evaluate", tmp_path / "gold", "--lang", "en", "--fail-under", "0.7")
+    assert "micro 1.000 0.500 0.667" in " ".join(table.stdout.split())
+    assert (done.returncode, table.returncode) == (0, 1)
+
+
+def test_the_reference_is_what_the_commands_say():
+    assert (ROOT / "docs" / "cli.md").read_text() == cli_reference(), "run `make docs`"
 
 
 @pytest.mark.parametrize(

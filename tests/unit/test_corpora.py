@@ -7,8 +7,7 @@ import pytest
 from orthoner import SetupError
 from orthoner._corpora.read import read_corpus
 from orthoner._corpora.sentence import Sentence, Span
-from orthoner._evaluation import evaluate
-from tests.support import DATA, ScriptedEngine, needs_data, scripted_pipeline
+from tests.support import DATA, needs_data
 
 CLEAN = "Ada B-PER\nRoe I-PER\n# O\nZürich B-LOC\n\nRain O\n"
 SENTENCES = [
@@ -116,31 +115,3 @@ def test_public_corpora_have_their_known_sizes(name, sentences, label, entities)
     corpus = read_corpus(DATA / "ner" / name)
     assert len(corpus) == sentences
     assert sum(span.label == label for each in corpus for span in each.spans) == entities
-
-
-class TestEvaluation:
-    def report(self, sentences, **options):
-        script = {"washington": "B-LOC", "oslo": "B-LOC", "ada": "B-PER", "u.s.": "B-LOC"}
-        return evaluate(scripted_pipeline(ScriptedEngine(script)), sentences, "en", **options)
-
-    def test_a_span_counts_as_the_gold_tokens_that_it_touches(self):
-        gold = [Span(0, 1, "LOCATION"), Span(1, 3, "PERS"), Span(4, 5, "DATE")]
-        report = self.report([Sentence(["Washington's", "Ada", "Roe", "Oslo", "May"], gold)])
-        micro = {"precision": 1 / 3, "recall": 1 / 2, "f1": 2 / 5, "support": 2}
-        assert report["entity"]["micro"] == pytest.approx(micro)
-        assert report["unscored_labels"] == ["DATE"]
-
-    def test_gold_tokens_reach_the_network_whole(self):
-        corpus = [Sentence(["the", " ", "U.S."], [Span(2, 3, "LOC")])]
-        assert self.report(corpus)["entity"]["micro"]["f1"] == 0
-        assert self.report(corpus, gold_tokens=True)["entity"]["micro"]["f1"] == 1
-
-    def test_labels_can_be_chosen(self):
-        corpus = [Sentence(["Oslo", "Ada"], [Span(0, 1, "LOC")])]
-        assert self.report(corpus, labels=["LOC"])["entity"]["micro"]["f1"] == 1
-        with pytest.raises(SetupError, match="has no label"):
-            self.report(corpus, labels=["CITY"])
-
-    def test_a_corpus_with_none_of_the_labels_is_refused(self):
-        with pytest.raises(SetupError, match="CITY"):
-            self.report([Sentence(["Oslo"], [Span(0, 1, "CITY")])])

@@ -19,7 +19,7 @@ def resolve(tmp_path, toml, flags=(), env=None):
         seen.append(settings)
 
     app = typer.Typer(rich_markup_mode=None)
-    app.command()(with_settings(command))
+    app.command()(with_settings()(command))
     (tmp_path / "c.toml").write_text(toml)
     arguments = ["--config", str(tmp_path / "c.toml"), *flags]
     done = CliRunner().invoke(app, arguments, env=env, catch_exceptions=False)

@@ -57,12 +57,12 @@ class Decoder:
         if not isinstance(value, Mapping):
             detail = f'Expected one JSON object, such as {{"{self.text_field}": "..."}}.'
             return DocumentError("invalid_document", detail, fallback_id)
-        own_id = _field(value, self.id_field)
+        own_id = field_at(value, self.id_field)
         if own_id is not None and not _is_id(own_id):
             detail = f"`{self.id_field}` must be a string or a 64-bit integer."
             return DocumentError("invalid_document", detail, fallback_id)
         document_id = own_id if isinstance(own_id, str | int) else fallback_id
-        text, lang = _field(value, self.text_field), _field(value, self.lang_field)
+        text, lang = field_at(value, self.text_field), field_at(value, self.lang_field)
         if not isinstance(text, str):
             fault = "is missing" if text is None else "is not a string"
             detail = f"`{self.text_field}` {fault}. Send the text there, or set --text-field."
@@ -92,7 +92,7 @@ def _explained(error: orjson.JSONDecodeError) -> tuple[ErrorCode, str]:
     )
 
 
-def _field(value: Mapping[object, object], path: str) -> object:
+def field_at(value: Mapping[object, object], path: str) -> object:
     if path in value:
         return value[path]
     found: object = value

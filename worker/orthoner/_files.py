@@ -7,8 +7,9 @@ import io
 import lzma
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from orthoner._errors import SetupError
 
 STDIN = Path("-")
 MAX_LINE_CHARACTERS = 64 * 1024 * 1024
+_HEAD_CHARACTERS = 500_000
 
 _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[Any], Any]] = {
     (b"\x1f\x8b",): gzip.open,
@@ -68,15 +70,17 @@ def is_valid_unicode(text: str) -> bool:
     return True
 
 
-def raw_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
-    """Numbered lines without their ends. Bad bytes become lone surrogates, for the caller to judge.
+def raw_lines(
+    path: Path, encoding: str | None = None, keep_ends: bool = False
+) -> Iterator[tuple[int, str]]:
+    """Numbered lines. Bad bytes become lone surrogates, for the caller to judge.
 
     Only LF, CRLF and CR end a line. A line over MAX_LINE_CHARACTERS is cut one past that length.
     """
     with open_bytes(path) as stream:
         encoding = encoding or _encoding_of(stream.peek(4))
         try:
-            text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+            text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
         except LookupError as error:
             raise SetupError(f"Unknown encoding {encoding!r}. Try cp1252 or utf-8.") from error
         number = 0
@@ -84,10 +88,10 @@ def raw_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, st
             while line := text.readline(MAX_LINE_CHARACTERS + 1):
                 number += 1
                 rest = line
-                while len(rest) > MAX_LINE_CHARACTERS and not rest.endswith("\n"):
+                while len(rest) > MAX_LINE_CHARACTERS and not rest.endswith(("\r", "\n")):
                     rest = text.readline(MAX_LINE_CHARACTERS + 1)
                 # Files joined with cat have a byte order mark on later lines too.
-                yield number, line.removesuffix("\n").removeprefix("\ufeff")
+                yield number, (line if keep_ends else line.rstrip("\r\n")).removeprefix("\ufeff")
         except UnicodeError as error:
             raise SetupError(
                 f"{path} is not valid {encoding} after line {number}. Save it as UTF-8."
@@ -98,18 +102,36 @@ def raw_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, st
 
 
 def read_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
-    """Like `raw_lines`, but a bad byte or an overlong line raises SetupError."""
-    for number, line in raw_lines(path, encoding):
+    return checked_lines(path, raw_lines(path, encoding))
+
+
+def checked_lines(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Raises SetupError at a bad byte or an overlong line."""
+    for number, line in lines:
         if len(line) > MAX_LINE_CHARACTERS:
             raise SetupError(
                 f"{path}:{number}: the line is over {MAX_LINE_CHARACTERS:,} characters. Split it."
             )
         if not is_valid_unicode(line):
             raise SetupError(
-                f"{path}:{number}: the text is not {encoding or 'UTF-8'}. Save the file as UTF-8."
+                f"{path}:{number}: the text is not UTF-8. Save the file as UTF-8, "
+                "or name its encoding, such as cp1252."
             )
         yield number, line
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     return "\n".join(line for _, line in read_lines(path, encoding))
+
+
+def with_head(
+    lines: Iterable[tuple[int, str]],
+) -> tuple[list[str], Iterator[tuple[int, str]]]:
+    """The first lines, to tell a format from, and all the lines still to be read."""
+    rest, head, size = iter(lines), [], 0
+    for numbered in rest:
+        head.append(numbered)
+        size += len(numbered[1]) + 1
+        if size > _HEAD_CHARACTERS:
+            break
+    return [line.rstrip("\r\n") for _, line in head], chain(head, rest)

@@ -15,6 +15,15 @@ class Figures(TypedDict):
     support: int
 
 
+def figures(gold: int, predicted: int, correct: int) -> Figures:
+    return Figures(
+        precision=correct / predicted if predicted else 0.0,
+        recall=correct / gold if gold else 0.0,
+        f1=2 * correct / (gold + predicted) if correct else 0.0,
+        support=gold,
+    )
+
+
 @dataclass
 class EntityCounts:
     """By label. A predicted span is correct if a gold span has its bounds and its label."""
@@ -36,9 +45,4 @@ class EntityCounts:
             sum(counts[label] for label in chosen)
             for counts in (self.gold, self.predicted, self.correct)
         )
-        return Figures(
-            precision=correct / predicted if predicted else 0.0,
-            recall=correct / gold if gold else 0.0,
-            f1=2 * correct / (gold + predicted) if correct else 0.0,
-            support=gold,
-        )
+        return figures(gold, predicted, correct)

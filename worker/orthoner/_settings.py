@@ -60,7 +60,7 @@ class MessageSettings(Settings, frozen=True, kw_only=True):
 class ConnectionSettings(Settings, frozen=True, kw_only=True):
     """Kafka connection"""
 
-    bootstrap: Annotated[str, _about("Brokers, as HOST:PORT with commas between.", min_length=1)]
+    bootstrap: Annotated[str, _about("Brokers, as HOST:PORT with commas between.")] = ""
     tls: Annotated[bool, _about("Use TLS. A CA or certificate file implies it.")] = False
     tls_ca_file: Annotated[str, _about("PEM certificates to trust. Else the system's.")] = ""
     tls_cert_file: Annotated[str, _about("Our PEM certificate, for mutual TLS.")] = ""
@@ -83,6 +83,26 @@ class ConnectionSettings(Settings, frozen=True, kw_only=True):
     oauth_scope: Annotated[str, _about("The scope to ask that endpoint for.")] = ""
     consumer_option: Annotated[list[str], _about("KEY=VALUE for kafka-python's consumer.")] = []
     producer_option: Annotated[list[str], _about("KEY=VALUE for kafka-python's producer.")] = []
+
+
+class SourceSettings(Settings, frozen=True, kw_only=True):
+    """Source"""
+
+    file_format: Annotated[
+        Literal["auto", "jsonl", "json", "csv", "corpus", "text"], _about("A file's form.")
+    ] = "auto"
+    encoding: Annotated[str, _about("A file's encoding, if it is not Unicode.")] = ""
+    scheme: Annotated[
+        Literal["auto", "IO", "IOB1", "IOB2", "BIOES", "BILOU"],
+        _about("A corpus's tag scheme, for strict scoring."),
+    ] = "auto"
+    partitions: Annotated[str, _about("Only these partitions, as in 0,2,5-7.")] = ""
+    offsets: Annotated[str, _about("FIRST:END in each partition. END is left out.")] = ""
+    since: Annotated[str, _about("From this time: 90s, 15m, 2h or 7d ago, or an ISO date.")] = ""
+    until: Annotated[str, _about("Up to this time, in the same forms.")] = ""
+    sample: Annotated[float, _about("Take this share of the records.", gt=0, le=1)] = 1.0
+    seed: Annotated[int, _about("Chooses the sample.")] = 0
+    limit: Annotated[int, _about("Stop after this many records.", ge=0)] = 0
 
 
 class WorkerSettings(Settings, frozen=True, kw_only=True):

@@ -6,7 +6,20 @@ from typing import Annotated
 import typer
 
 import orthoner
-from orthoner._cli import demo, evaluate, export, local, prepare, tag, train, worker
+from orthoner._cli import (
+    compare,
+    demo,
+    evaluate,
+    export,
+    local,
+    prepare,
+    publish,
+    replay,
+    tag,
+    tail,
+    train,
+    worker,
+)
 from orthoner._errors import OrthonerError
 from orthoner._process import set_up_logging
 
@@ -15,7 +28,11 @@ app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_mar
 for command in (
     worker.worker,
     tag.tag,
+    publish.publish,
+    tail.tail,
+    replay.replay,
     evaluate.evaluate,
+    compare.compare,
     demo.demo,
     prepare.prepare,
     train.train,

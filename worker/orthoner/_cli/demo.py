@@ -9,7 +9,7 @@ from orthoner._process import exit_on_termination
 
 def demo(
     file: Annotated[
-        Path | None, typer.Argument(help="Your own documents: JSON Lines, or a text on each line.")
+        Path | None, typer.Argument(help="Your own documents: JSON Lines, CSV or plain text.")
     ] = None,
     triton: Annotated[bool, typer.Option("--triton", help="Go through a local Triton.")] = False,
     model: Annotated[str, typer.Option(help="A name, NAME:VERSION, or folder.")] = DEFAULT_MODEL,

@@ -1,46 +1,71 @@
-from contextlib import closing
-from pathlib import Path
+import sys
+from contextlib import ExitStack, closing
 from typing import Annotated
 
-import orjson
 import typer
 
-from orthoner import _evaluation
+from orthoner._cli import shared
 from orthoner._cli.options import with_settings
-from orthoner._corpora.read import read_corpus
 from orthoner._loading import load_pipeline
-from orthoner._settings import MessageSettings, ModelSettings
-from orthoner._terminal import printable
+from orthoner._settings import ConnectionSettings, MessageSettings, ModelSettings, SourceSettings
+from orthoner._sources.source import open_source
+
+_PUBLISHED_LABELS = ["PER", "LOC", "ORG", "MISC"]
 
 
-@with_settings
+@with_settings(*shared.PRODUCER_ONLY, "offset_unit", "input_format")
 def evaluate(
-    file: Annotated[Path, typer.Argument(help="A corpus: CoNLL columns, WikiNER or JSON spans.")],
+    source: shared.SourceName,
     model: ModelSettings,
-    lang: Annotated[str, typer.Option(help="The corpus's language. Else detected.")] = "",
-    labels: Annotated[str, typer.Option(help="Score only these, as in PER,LOC,ORG.")] = "",
+    messages: MessageSettings,
+    cut: SourceSettings,
+    connection: ConnectionSettings,
+    published: Annotated[
+        str, typer.Option(help="Score these results, a file or topic:NAME, and not a model.")
+    ] = "",
+    labels: shared.Labels = "",
+    label_map: shared.LabelMapping = "",
+    mode: shared.ScoringMode = "conlleval",
     gold_tokens: Annotated[
         bool, typer.Option("--gold-tokens", help="Feed the corpus's tokens, as papers do.")
     ] = False,
-    encoding: Annotated[str | None, typer.Option(help="If the file is not Unicode.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+    fail_under: Annotated[
+        float, typer.Option(min=0, max=1, help="Exit with 1 if the entity F1 is lower.")
+    ] = 0,
+    as_json: shared.AsJson = False,
+    report: shared.PageFile = None,
 ) -> None:
-    """Score a model on a labelled corpus, as raw text through the pipeline that serves.
+    """Score a model, or published results, against gold spans.
 
-    `orthoner evaluate en-test.txt --lang en --labels PER,LOC,ORG`
+    `orthoner evaluate en-test.txt --lang en --labels PER,LOC,ORG --report report.html`
     """
-    sentences = read_corpus(file, encoding)
-    chosen = list(dict.fromkeys(labels.replace(",", " ").split()))
-    with closing(load_pipeline(model, MessageSettings(lang=lang))) as pipeline:
-        given = pipeline.given_language(lang)
-        report = _evaluation.evaluate(pipeline, sentences, given, chosen, gold_tokens)
-    if as_json:
-        print(orjson.dumps(report).decode())
-        return
-    print(f"{report['model']}, {report['sentences']:,} sentences, scored as {report['mode']} does")
-    print(f"{'':<12}{'precision':>10}{'recall':>10}{'F1':>10}{'support':>10}")
-    for label, row in [*report["entity"]["labels"].items(), ("micro", report["entity"]["micro"])]:
-        shares = f"{row['precision']:>10.3f}{row['recall']:>10.3f}{row['f1']:>10.3f}"
-        print(f"{printable(label):<12}{shares}{row['support']:>10,}")
-    if report["unscored_labels"]:
-        print(printable(f"In the corpus but not scored: {', '.join(report['unscored_labels'])}"))
+    from orthoner._evaluation import evaluate as evaluation
+    from orthoner._evaluation.gold import GoldReader, LabelMap
+    from orthoner._evaluation.predictions import ModelPredictor, Predictor, PublishedPredictor
+    from orthoner._evaluation.tables import summarise_report
+
+    shared.check_page_file(report)
+    decoder, renamed = messages.decoder(), shared.renamings(label_map)
+    predictor: Predictor
+    with ExitStack() as stack:
+        gold = stack.enter_context(open_source(source, cut, connection, decoder))
+        if published:
+            reader = GoldReader(decoder, LabelMap(renamed, _PUBLISHED_LABELS), mode)
+            # A file of predicted tags is read in the gold's scheme, and joined by position.
+            file = gold.file
+            whole = SourceSettings(
+                encoding=cut.encoding, scheme=(file and file.scheme) or cut.scheme
+            )
+            prefix = file.id_prefix if file else ""
+            with open_source(published, whole, connection, decoder, prefix) as results:
+                predictor = PublishedPredictor(results.documents(), reader)
+        else:
+            pipeline = stack.enter_context(closing(load_pipeline(model, messages)))
+            reader = GoldReader(decoder, LabelMap(renamed, pipeline.labels), mode)
+            predictor = ModelPredictor(pipeline, gold_tokens)
+        found, examples = evaluation.evaluate(
+            gold.documents(), reader, predictor, shared.listed(labels)
+        )
+    shared.present(summarise_report(found), found if as_json else None, report, [found], examples)
+    if (f1 := found["entity"]["micro"]["f1"]) < fail_under:
+        sys.exit(f"Error: the entity F1 is {f1:.4f}, under {fail_under}.")

@@ -3,6 +3,7 @@
 import difflib
 import inspect
 from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
@@ -10,7 +11,7 @@ import msgspec
 import typer
 
 from orthoner._errors import SetupError
-from orthoner._settings import SETTINGS_FORMAT, Settings
+from orthoner._settings import SETTINGS_FORMAT, ConnectionSettings, Settings
 from orthoner._structs import check_format, convert, read_toml
 
 Command = Callable[..., None]
@@ -21,8 +22,12 @@ _CONFIG = Annotated[
 ]
 
 
-def with_settings(command: Command) -> Command:
-    """Turns each parameter of a Settings type into one option for each of its fields."""
+def with_settings(*left_out: str) -> Callable[[Command], Command]:
+    """Turns each parameter of a Settings type into an option for each field but `left_out`."""
+    return partial(_with_options, left_out)
+
+
+def _with_options(left_out: Collection[str], command: Command) -> Command:
     parameters = inspect.signature(command).parameters.values()
     groups = {
         each.name: each.annotation
@@ -33,7 +38,7 @@ def with_settings(command: Command) -> Command:
     def run(config: Path | None, **given: Any) -> None:
         from_file = _read_config(config) if config else {}
         for name, group in groups.items():
-            flags = {key: given.pop(key) for key in group.__struct_fields__}
+            flags = {key: given.pop(key) for key in group.__struct_fields__ if key not in left_out}
             chosen = {key: from_file[key] for key in flags if key in from_file}
             chosen |= {key: value for key, value in flags.items() if value not in (None, [])}
             given[name] = _checked(chosen, group)
@@ -45,6 +50,7 @@ def with_settings(command: Command) -> Command:
             _option(field, group)
             for group in groups.values()
             for field in msgspec.structs.fields(group)
+            if field.name not in left_out
         ]
         + [_keyword("config", _CONFIG)]
     )
@@ -93,14 +99,21 @@ def _check_keys(keys: Collection[str], path: Path) -> None:
             raise SetupError(f"{path}: there is no setting {key!r}. {remedy}")
 
 
+def _missing(name: str) -> typer.BadParameter:
+    remedy = f"it is missing. Give it, or ORTHONER_{name.upper()}, or a --config file."
+    return typer.BadParameter(remedy, param_hint=_flag(name))
+
+
+def require_bootstrap(connection: ConnectionSettings) -> None:
+    if not connection.bootstrap:
+        raise _missing("bootstrap")
+
+
 def _checked(values: dict[str, Any], group: type[Settings]) -> Settings:
     for field in msgspec.structs.fields(group):
         value = values.get(field.name)
         if field.required and value is None:
-            raise typer.BadParameter(
-                f"it is missing. Give it, or ORTHONER_{field.name.upper()}, or a --config file.",
-                param_hint=_flag(field.name),
-            )
+            raise _missing(field.name)
         if isinstance(value, str) and get_origin(get_args(field.type)[0]) is list:
             values[field.name] = [value]
     try:

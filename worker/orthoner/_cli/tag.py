@@ -1,40 +1,51 @@
 import sys
 from contextlib import closing
-from pathlib import Path
 from typing import Annotated
 
-import orjson
 import typer
 
 from orthoner._cli.options import with_settings
+from orthoner._cli.shared import PRODUCER_ONLY, SourceName
 from orthoner._errors import DocumentError
-from orthoner._lines import document_batches
 from orthoner._loading import load_pipeline
-from orthoner._settings import MessageSettings, ModelSettings
+from orthoner._settings import ConnectionSettings, MessageSettings, ModelSettings, SourceSettings
+from orthoner._sources.item import in_batches
+from orthoner._sources.source import open_source
+from orthoner._tagging import json_line, tag_items
 
 
-@with_settings
+@with_settings(*PRODUCER_ONLY, "scheme")
 def tag(
-    file: Annotated[Path, typer.Argument(help="JSON Lines, plain or compressed. `-` is stdin.")],
+    source: SourceName,
     model: ModelSettings,
     messages: MessageSettings,
+    cut: SourceSettings,
+    connection: ConnectionSettings,
+    pretty: Annotated[
+        bool, typer.Option("--pretty", help="Show the entities in their text, not JSON.")
+    ] = False,
 ) -> None:
-    """Tag a file of documents, and print one JSON result for each line, in order.
+    """Tag documents, and print one JSON result for each, in order.
 
     A bad line gives `{"id", "error", "detail"}`, and the exit status 1 at the end.
 
     `echo '{"text": "It is raining in Lisbon."}' | orthoner tag -`
     """
-    failures = 0
-    with closing(load_pipeline(model, messages)) as pipeline:
+    if pretty:
+        from orthoner._terminal import show_outcome
+    decoder, failures = messages.decoder(), 0
+    with (
+        closing(load_pipeline(model, messages)) as pipeline,
+        open_source(source, cut, connection, decoder) as opened,
+    ):
         pipeline.check_engine()
-        for documents in document_batches(file, messages.decoder()):
-            for outcome in pipeline.process(documents):
-                line: object = outcome
-                if isinstance(outcome, DocumentError):
-                    failures += 1
-                    line = {"id": outcome.id, "error": outcome.code, "detail": outcome.detail}
-                sys.stdout.buffer.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+        for items in in_batches(opened.documents(shows_progress=not sys.stdout.isatty())):
+            for text, outcome in tag_items(pipeline, decoder, items):
+                failures += isinstance(outcome, DocumentError)
+                if pretty:
+                    show_outcome(text, outcome)
+                else:
+                    sys.stdout.buffer.write(json_line(outcome))
             sys.stdout.buffer.flush()
     if failures:
-        sys.exit(f"Error: {failures:,} lines could not be tagged. Their results say why.")
+        sys.exit(f"Error: {failures:,} of the documents could not be tagged. Their lines say why.")

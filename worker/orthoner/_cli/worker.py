@@ -1,10 +1,10 @@
 import typer
 
-from orthoner._cli.options import with_settings
+from orthoner._cli.options import require_bootstrap, with_settings
 from orthoner._settings import ConnectionSettings, MessageSettings, ModelSettings, WorkerSettings
 
 
-@with_settings
+@with_settings()
 def worker(
     settings: WorkerSettings,
     connection: ConnectionSettings,
@@ -20,6 +20,7 @@ def worker(
     """
     from orthoner._stream.service import Service
 
+    require_bootstrap(connection)
     if bool(settings.input_topics) == bool(settings.input_pattern):
         raise typer.BadParameter("give one of them.", param_hint="--input or --input-pattern")
     Service(settings, connection, model, messages).run()

@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from orthoner._corpora.sentence import Sentence
 from orthoner._corpora.tags import BARE_TAG, PREFIXED_TAG, spans_of_tags
 from orthoner._errors import SetupError
 
-_SAMPLE_ROWS = 20_000
 _SYNTAX_CHUNKS = {"B-NP", "I-NP", "B-VP", "I-VP"}
 _BLANKS = re.compile(r"[ \t]+")
 
@@ -33,14 +33,28 @@ class _Layout:
         return (token.strip(" ") or token, tag) if self.tag_form.fullmatch(tag) else None
 
 
-def read_columns(path: Path, lines: Sequence[tuple[int, str]]) -> Iterator[Sentence]:
-    layout = _detect_layout(path, [line for _, line in lines if not _ends_sentence(line)])
+def looks_like_columns(head: Sequence[str]) -> bool:
+    """Stricter than reading: prose in which one line ends with "O" is no corpus."""
+    layout = _detect_layout(head)
+    rows = [line for line in head if not (_ends_sentence(line) or line.startswith("#"))]
+    return layout is not None and 2 * sum(bool(layout.token_and_tag(r)) for r in rows) > len(rows)
+
+
+def read_columns(
+    path: Path, head: Sequence[str], lines: Iterable[tuple[int, str]]
+) -> Iterator[Sentence]:
+    layout = _detect_layout(head)
+    if layout is None:
+        raise SetupError(
+            f"{path}: found no column of tags such as O and B-LOC. Give a token and its tag on "
+            "each line, separated by a tab or a space, with an empty line between sentences."
+        )
     tokens: list[str] = []
     tags: list[str] = []
-    for number, line in [*lines, (0, "")]:
+    for number, line in chain(lines, [(0, "")]):
         if _ends_sentence(line):
             if tokens:
-                yield Sentence(tokens, spans_of_tags(tags))
+                yield Sentence(tokens, spans_of_tags(tags), tags)
             tokens, tags = [], []
         elif row := layout.token_and_tag(line):
             tokens.append(row[0])
@@ -61,8 +75,8 @@ def _cells(line: str, tabs: bool) -> list[str]:
     return line.rstrip("\t ").split("\t") if tabs else _BLANKS.split(line.strip(" \t"))
 
 
-def _detect_layout(path: Path, lines: list[str]) -> _Layout:
-    sample = [line for line in lines if not line.startswith("#")][:_SAMPLE_ROWS]
+def _detect_layout(head: Sequence[str]) -> _Layout | None:
+    sample = [line for line in head if not (_ends_sentence(line) or line.startswith("#"))]
     tabs = 10 * sum("\t" in line.rstrip() for line in sample) > 9 * len(sample)
     rows = [_cells(line, tabs) for line in sample]
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
@@ -77,10 +91,7 @@ def _detect_layout(path: Path, lines: list[str]) -> _Layout:
             return _Layout(tabs, width, token_column, index, PREFIXED_TAG)
     if after_token and "O" in columns[-1] and _mostly(BARE_TAG, columns[-1]):
         return _Layout(tabs, width, token_column, width - 1, BARE_TAG)
-    raise SetupError(
-        f"{path}: found no column of tags such as O and B-LOC. Give a token and its tag on each "
-        "line, separated by a tab or a space, with an empty line between sentences."
-    )
+    return None
 
 
 def _mostly(form: re.Pattern[str], values: list[str]) -> bool:

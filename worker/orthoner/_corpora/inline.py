@@ -1,6 +1,6 @@
 """WikiNER's format: a sentence on each line, as `word|TAG` or `word|POS|TAG`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from orthoner._corpora.sentence import Sentence
@@ -13,7 +13,7 @@ def looks_inline(line: str) -> bool:
     return "|" in first and bool(PREFIXED_TAG.fullmatch(first.rpartition("|")[2]))
 
 
-def read_inline(path: Path, lines: Sequence[tuple[int, str]]) -> Iterator[Sentence]:
+def read_inline(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[Sentence]:
     bars = 0
     for number, line in lines:
         items = [item for item in line.replace("\t", " ").split(" ") if item]
@@ -27,4 +27,5 @@ def read_inline(path: Path, lines: Sequence[tuple[int, str]]) -> Iterator[Senten
                     f"{path}:{number}: expected word|TAG or word|POS|TAG, but found "
                     f"{item[:80]!r}. Correct or remove the line."
                 )
-        yield Sentence([row[0] for row in rows], spans_of_tags([row[-1] for row in rows]))
+        tags = [row[-1] for row in rows]
+        yield Sentence([row[0] for row in rows], spans_of_tags(tags), tags)

@@ -2,12 +2,10 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
-from orthoner._text.tokens import UNSPACED_LETTER, Tokens
+from orthoner._text.tokens import UNSPACED_LETTER
 
 UNSPACED_LANGUAGES = frozenset({"zh", "ja", "th"})
 
@@ -27,14 +25,6 @@ class JoinedText(NamedTuple):
     starts: list[int]
     ends: list[int]
 
-    def as_tokens(self) -> Tokens:
-        """The gold tokens, without those that are only white space."""
-        pairs = [
-            (a, b) for a, b in zip(self.starts, self.ends, strict=True) if self.text[a:b].strip()
-        ]
-        starts, ends = np.array(pairs, np.int64).reshape(-1, 2).T
-        return Tokens([self.text[start:end] for start, end in pairs], starts, ends)
-
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
@@ -42,6 +32,7 @@ class Sentence:
 
     tokens: Sequence[str]
     spans: list[Span]
+    tags: Sequence[str] = field(default=(), compare=False)  # as the file has them
 
     def joined(self, lang: str | None) -> JoinedText:
         separator = "" if self._is_unspaced(lang) else " "

@@ -13,16 +13,16 @@ from rich.text import Text
 from orthoner._demo.brokers import BROKER_PROPERTIES, SETTINGS, DemoBroker, InMemory, OnKafka
 from orthoner._documents import MAX_RECORD_BYTES, Decoder, Document
 from orthoner._errors import SetupError
-from orthoner._files import raw_lines
 from orthoner._loading import load_pipeline
 from orthoner._local.kafka import local_kafka, missing_tools
 from orthoner._model.folder import find_model
-from orthoner._settings import MessageSettings, ModelSettings
+from orthoner._settings import MessageSettings, ModelSettings, SourceSettings
+from orthoner._sources.file import DocumentFile
 from orthoner._stream.background import in_background
 from orthoner._stream.replies import Replier
 from orthoner._stream.transport import Message
 from orthoner._stream.worker import Worker
-from orthoner._terminal import highlighted, printable
+from orthoner._terminal import console, highlighted, printable
 
 _SAMPLES = Path(__file__).with_name("samples.jsonl")
 _SAMPLE_COPIES = 500
@@ -30,13 +30,15 @@ _SHOWN_DOCUMENTS = 30
 _SHOWN_CHARACTERS = 400
 
 _progress = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-_output = Console(markup=False, highlight=False, soft_wrap=True)
 
 
 def run_demo(file: Path | None, model: str, through_triton: bool) -> None:
-    values = _read_values(file or _SAMPLES)
-    looks_like_json = any(value.lstrip().startswith(b"{") for value in values[:2])
-    decoder = Decoder("json" if looks_like_json else "text")
+    decoder = Decoder()
+    items = DocumentFile(file or _SAMPLES, SourceSettings(), decoder).items
+    # Cut just past the limit, so that the broker takes it and the worker explains it.
+    values = [(item.value or b"")[: MAX_RECORD_BYTES + 1] for item in items]
+    if not values:
+        raise SetupError(f"{file} holds no documents. Give one on each line.")
     logging.getLogger("orthoner._stream").setLevel(logging.WARNING)
     logging.getLogger("orthoner._kafka").setLevel(logging.WARNING)
     logging.getLogger("kafka").setLevel(logging.CRITICAL)
@@ -59,15 +61,7 @@ def run_demo(file: Path | None, model: str, through_triton: bool) -> None:
             values *= _SAMPLE_COPIES
             seconds = _send(broker, values, worker, running)
             timed = f"these samples {_SAMPLE_COPIES} times over, so with warm caches"
-        _output.print(f"\n{len(values) / seconds:,.0f} documents a second, end to end ({timed}).")
-
-
-def _read_values(path: Path) -> list[bytes]:
-    lines = [line for _, line in raw_lines(path) if line.strip()]
-    if not lines:
-        raise SetupError(f"{path} holds no documents. Give one on each line.")
-    # Cut just past the limit, so that the broker takes it and the worker explains it.
-    return [line.encode(errors="surrogateescape")[: MAX_RECORD_BYTES + 1] for line in lines]
+        console.print(f"\n{len(values) / seconds:,.0f} documents a second, end to end ({timed}).")
 
 
 def _start_triton(stack: ExitStack, model: str) -> str:
@@ -105,19 +99,17 @@ def _send(broker: DemoBroker, values: list[bytes], worker: Worker, running: Futu
 def _show(replies: list[Message], values: list[bytes], decoder: Decoder) -> None:
     results = [orjson.loads(m.value or b"") for m in replies if m.topic == SETTINGS.output]
     letters = [dict(m.headers) for m in replies if m.topic == SETTINGS.dead_letter]
-    _output.print()
+    console.print()
     for result in results[:_SHOWN_DOCUMENTS]:
         document = decoder.from_bytes(values[result["source"]["offset"]], "")
         if isinstance(document, Document):
             label = Text(f"{result['lang']:<4}{result['lang_source']:<10}", "dim")
-            _output.print(
-                label, highlighted(document.text, result["entities"], _SHOWN_CHARACTERS), sep=""
-            )
+            console.print(label, highlighted(document.text, result, _SHOWN_CHARACTERS), sep="")
     for headers in letters[:_SHOWN_DOCUMENTS]:
         number, detail = int(headers["orthoner-offset"]) + 1, headers["orthoner-detail"].decode()
-        _output.print(f"Document {number} became a dead letter. {printable(detail)}", style="red")
+        console.print(f"Document {number} became a dead letter. {printable(detail)}", style="red")
     entities = sum(len(result["entities"]) for result in results)
-    _output.print(
+    console.print(
         f"\n{len(results):,} results with {entities:,} entities, {len(letters):,} dead letters."
         + (" `orthoner tag` prints them all." if len(replies) > _SHOWN_DOCUMENTS else "")
     )

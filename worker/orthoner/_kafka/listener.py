@@ -27,6 +27,8 @@ _ADDRESS = re.compile(r"(?:\w+://)?(\[[0-9A-Fa-f:]+\]|[^\s:/@]+)(?::(\d{1,5}))?"
 
 
 def parse_bootstrap(bootstrap: str) -> list[tuple[str, int]]:
+    if not bootstrap:
+        raise SetupError("A topic needs --bootstrap HOST:PORT, or ORTHONER_BOOTSTRAP.")
     addresses = []
     for entry in bootstrap.split(","):
         match = _ADDRESS.fullmatch(entry.strip())

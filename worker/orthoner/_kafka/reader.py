@@ -7,7 +7,7 @@ which kafka-python does not call for every way of losing a partition.
 
 import logging
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from kafka import errors
@@ -29,6 +29,23 @@ Offsets = dict[TopicPartition, OffsetAndMetadata]
 def offsets_after(records: Iterable[Record]) -> Offsets:
     ends = {(record.topic, record.partition): record.offset + 1 for record in records}
     return {TopicPartition(*place): OffsetAndMetadata(end) for place, end in ends.items()}
+
+
+def records_in(fetched: Mapping[TopicPartition, Iterable[Any]]) -> list[Record]:
+    """What a consumer's `poll` returned."""
+    return [
+        Record(
+            each.topic,
+            each.partition,
+            each.offset,
+            each.timestamp,
+            each.key,
+            each.value,
+            [(name, value or b"") for name, value in each.headers],
+        )
+        for records in fetched.values()
+        for each in records
+    ]
 
 
 class Reader:
@@ -127,19 +144,7 @@ class Reader:
         except errors.OffsetOutOfRangeError as error:
             self._report_expired(error.args[0])
             return []
-        return [
-            Record(
-                each.topic,
-                each.partition,
-                each.offset,
-                each.timestamp,
-                each.key,
-                each.value,
-                [(name, value or b"") for name, value in each.headers],
-            )
-            for records in fetched.values()
-            for each in records
-        ]
+        return records_in(fetched)
 
     def _hand_back(self, records: Sequence[Record]) -> None:
         firsts = {(each.topic, each.partition): each.offset for each in reversed(records)}

@@ -1,23 +1,29 @@
 """Checks at connection that the topics exist and may be used, and reads their size limits."""
 
 import logging
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kafka import errors
 from kafka.admin import ConfigResource, ConfigResourceType
 
 from orthoner._errors import SetupError
-from orthoner._settings import WorkerSettings
 
 log = logging.getLogger(__name__)
 
 _SIZE_LIMIT = "max.message.bytes"
 
 
-def check_topics(admin: Any, settings: WorkerSettings) -> None:
-    rights = dict.fromkeys(settings.input_topics, "READ")
-    rights |= dict.fromkeys([settings.output, settings.dead_letter], "WRITE")
+def check_topic_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9._-]{1,249}", name):
+        raise SetupError(f"{name!r} is no topic name. Use letters, digits, '.', '_' and '-'.")
+
+
+def check_topics(admin: Any, rights: Mapping[str, str], may_create: bool | None = None) -> None:
+    """`rights` gives READ or WRITE for each topic. `may_create` is None where no flag allows it."""
+    for name in rights:
+        check_topic_name(name)
     missing = []
     for topic in admin.describe_topics(list(rights)):
         name, error = topic["name"], errors.for_code(topic["error_code"])
@@ -28,10 +34,10 @@ def check_topics(admin: Any, settings: WorkerSettings) -> None:
         granted = topic.get("authorized_operations") or [rights[name]]
         if error is errors.TopicAuthorizationFailedError or rights[name] not in granted:
             raise SetupError(f"Access to the topic {name!r} is denied. Grant {rights[name]} on it.")
-    if missing and not settings.create_topics:
+    if missing and not may_create:
         raise SetupError(
             f"These topics do not exist: {', '.join(sorted(missing))}. "
-            "Check the names, create them, or add --create-topics."
+            + ("Check the names." if may_create is None else "Create them, or add --create-topics.")
         )
     for name in missing:
         _create(admin, name)

@@ -12,6 +12,7 @@ from orthoner._kafka.reader import Offsets
 from orthoner._stream.background import in_background
 from orthoner._stream.transport import Message
 
+LARGEST_MESSAGE = 96 * 1024 * 1024  # under the 100 MiB at which brokers drop a connection
 ACKNOWLEDGE_SECONDS = 120.0
 _TRANSACTION_SECONDS = 20.0
 _SMALLEST_LIMIT = 1024  # room for a dead letter's own headers
@@ -24,6 +25,14 @@ class Writer:
         self._producer = producer
         self._size_limits = size_limits
         self.is_transactional = is_transactional
+
+    def prepare(self) -> None:
+        """Fences a predecessor with the same transactional id, and aborts what it left open."""
+        if self.is_transactional:
+            self._producer.init_transactions()
+
+    def max_message_bytes(self, topic: str) -> int:
+        return min(self._size_limits.get(topic, LARGEST_MESSAGE), LARGEST_MESSAGE)
 
     def publish(self, messages: Sequence[Message]) -> None:
         if self.is_transactional:

@@ -107,6 +107,7 @@ def _properties(port: int, data: Path) -> dict[str, object]:
         # After a kill, the node waits this long for its old registration to lapse.
         "broker.heartbeat.interval.ms": 500,
         "broker.session.timeout.ms": 6000,
+        "log.cleaner.backoff.ms": 1000,
         "log.cleaner.dedupe.buffer.size": 8 * 1024 * 1024,
     }
 

@@ -9,10 +9,12 @@ from orthoner._documents import Decoder
 from orthoner._errors import DocumentError
 from orthoner._pipeline import Outcome, Pipeline
 from orthoner._results import Source
-from orthoner._stream.transport import Message, Record
+from orthoner._stream.transport import Headers, Message, Record
 
-_TRUNCATED = "orthoner-truncated"
-_OWN_HEADERS = {f"orthoner-{name}" for name in ("error", "detail", "topic", "partition", "offset")}
+TRUNCATED = "orthoner-truncated"
+_OWN_HEADERS = {
+    f"orthoner-{name}" for name in ("error", "detail", "topic", "partition", "offset", "truncated")
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +39,7 @@ class Replier:
     def reply(self, records: Sequence[Record], max_bytes: Callable[[str], int]) -> list[Reply]:
         """One reply for each record, small enough for its topic. Raises as the pipeline does."""
         documents = [
-            self.decoder.from_bytes(record.value, _fallback_id(record))
+            self.decoder.from_bytes(record.value, fallback_id(record))
             for record in records
             if record.value is not None
         ]
@@ -54,13 +56,8 @@ class Replier:
             return self._dead_letter(record, outcome, max_bytes(self.dead_letter))
         if outcome is None and record.key is None:
             return Reply("skipped", None)
-        if outcome is not None:
-            outcome["source"] = Source(
-                topic=record.topic,
-                partition=record.partition,
-                offset=record.offset,
-                timestamp=record.timestamp,
-            )
+        if outcome is not None and record.topic:
+            outcome["source"] = source_of(record)
         value = None if outcome is None else orjson.dumps(outcome)
         message = Message(self.output, record.key, value, record.headers, record.partition)
         if message.size <= max_bytes(self.output):
@@ -72,7 +69,7 @@ class Replier:
         return self._reply(record, DocumentError("result_too_large", detail), max_bytes)
 
     def _dead_letter(self, record: Record, error: DocumentError, max_bytes: int) -> Reply:
-        kept = [each for each in record.headers if each[0] not in {*_OWN_HEADERS, _TRUNCATED}]
+        kept = original_headers(record)
         added = [
             ("orthoner-error", error.code.encode()),
             ("orthoner-detail", error.detail.encode()),
@@ -83,7 +80,7 @@ class Replier:
         message = Message(
             self.dead_letter, record.key, record.value, kept + added, record.partition
         )
-        added.append((_TRUNCATED, b"true"))
+        added.append((TRUNCATED, b"true"))
         # Empty and not null, which would be a tombstone. The headers still lead to the original.
         if message.size > max_bytes:
             message = replace(message, value=b"", headers=kept + added)
@@ -94,9 +91,23 @@ class Replier:
         return Reply(error.code, message)
 
 
-def _fallback_id(record: Record) -> str:
+def fallback_id(record: Record) -> str:
     try:
         key = (record.key or b"").decode()
     except UnicodeDecodeError:
         key = ""
-    return key or f"{record.topic}:{record.partition}:{record.offset}"
+    return key or record.place
+
+
+def source_of(record: Record) -> Source:
+    return Source(
+        topic=record.topic,
+        partition=record.partition,
+        offset=record.offset,
+        timestamp=record.timestamp,
+    )
+
+
+def original_headers(record: Record) -> Headers:
+    """Without those that mark a dead letter."""
+    return [header for header in record.headers if header[0] not in _OWN_HEADERS]

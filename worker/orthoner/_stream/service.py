@@ -10,6 +10,7 @@ from functools import partial
 import msgspec
 
 from orthoner._errors import SetupError
+from orthoner._kafka.topics import check_topic_name
 from orthoner._kafka.transport import KafkaConnector
 from orthoner._loading import load_pipeline
 from orthoner._process import on_termination, set_up_logging
@@ -18,7 +19,6 @@ from orthoner._stream.replies import Replier
 from orthoner._stream.supervisor import Supervisor
 from orthoner._stream.worker import Worker
 
-_TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
 _CLOSING_SECONDS = 4.0
 
 
@@ -63,8 +63,7 @@ class Service:
 def check_topic_names(settings: WorkerSettings) -> None:
     inputs, outputs = settings.input_topics, [settings.output, settings.dead_letter]
     for topic in inputs + outputs:
-        if not _TOPIC_NAME.fullmatch(topic):
-            raise SetupError(f"{topic!r} is no topic name. Use letters, digits, '.', '_' and '-'.")
+        check_topic_name(topic)
     try:
         pattern = re.compile(settings.input_pattern)
     except re.error as error:

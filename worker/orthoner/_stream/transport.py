@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from kafka.partitioner.default import murmur2
-
 # At least what Kafka's batch and record formats add to a record, and to each header.
 _RECORD_OVERHEAD = 100
 _HEADER_OVERHEAD = 10
@@ -34,6 +32,10 @@ class Record:
     def size(self) -> int:
         return wire_size(self.key, self.value, self.headers)
 
+    @property
+    def place(self) -> str:
+        return f"{self.topic}:{self.partition}:{self.offset}"
+
 
 @dataclass(frozen=True, slots=True)
 class Message:
@@ -53,6 +55,8 @@ class Message:
         """The Java client's choice for a key. Without one, the input's order is kept."""
         if self.key is None:
             return self.source_partition % partitions
+        from kafka.partitioner.default import murmur2  # Slow to import, and files never need it.
+
         return int(murmur2(self.key) & 0x7FFFFFFF) % partitions
 
 

@@ -143,8 +143,9 @@ class Worker:
         failed = [pair for pair in zip(records, replies, strict=True) if pair[1].is_dead_letter]
         if failed:
             record, reply = failed[0]
-            place = f"{record.topic}:{record.partition}:{record.offset}"
-            log.warning("Dead letters: %d. The first is %s, %s.", len(failed), place, reply.kind)
+            log.warning(
+                "Dead letters: %d. The first is %s, %s.", len(failed), record.place, reply.kind
+            )
         if self._limit.is_passed:
             raise SetupError(
                 f"Over {self._settings.max_dead_letter_share:.0%} of the last "

@@ -1,0 +1,69 @@
+"""Prints cli.md from the commands' own definitions. Run it with `make docs`."""
+
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+import typer
+
+from orthoner._cli.app import app
+from orthoner._settings import Settings
+
+_INTRODUCTION = """\
+# Commands
+
+<!-- Written by `make docs`. Edit the commands, not this file. -->
+
+Data goes to stdout, and logs and progress to stderr. The exit status is 0 when done, 1 on failure
+and 2 on wrong usage.
+
+A [setting](#settings) is a flag, a variable and a key of the TOML file given as `--config`, in that
+order of precedence: `--dead-letter`, `ORTHONER_DEAD_LETTER`, and `dead-letter` or `dead_letter`.
+One file can serve all commands. It may say `format = 1`.
+"""
+_HEADER = ["| Option | Value | Meaning |", "|---|---|---|"]
+_GROUP_OF = {name: each for each in Settings.__subclasses__() for name in each.__struct_fields__}
+
+
+def _commands(group: Any, name: str) -> Iterator[tuple[str, Any]]:
+    for own, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from _commands(command, f"{name} {own}")
+        else:
+            yield f"{name} {own}", command
+
+
+def _row(parameter: Any, context: typer.Context) -> str:
+    is_argument = parameter.param_type_name == "argument"
+    names = [parameter.name.upper()] if is_argument else parameter.opts + parameter.secondary_opts
+    kind = parameter.display_type(context).strip("<>").replace(" range", "").replace("|", ", ")
+    value = "" if kind == "bool" else kind
+    shown = parameter.show_default if isinstance(parameter.show_default, str) else parameter.default
+    meaning = f"{parameter.help or ''} {f'[default: {shown}]' if shown else ''}".strip()
+    return f"| {', '.join(f'`{name}`' for name in names)} | {value} | {meaning} |"
+
+
+def cli_reference() -> str:
+    lines = [_INTRODUCTION]
+    settings: dict[str, dict[str, str]] = {}
+    for name, command in _commands(typer.main.get_command(app), "orthoner"):
+        takes_settings = any(parameter.name == "config" for parameter in command.params)
+        own, groups, context = [], {}, typer.Context(command)
+        for parameter in command.params:
+            if takes_settings and parameter.envvar and parameter.name in _GROUP_OF:
+                group = str(_GROUP_OF[parameter.name].__doc__)
+                settings.setdefault(group, {})[parameter.name] = _row(parameter, context)
+                groups[f"[{group}](#{group.lower().replace(' ', '-')})"] = None
+            elif parameter.name != "config":
+                own.append(_row(parameter, context))
+        lines += [f"## {name}\n", inspect.cleandoc(command.help) + "\n"]
+        lines += [*_HEADER, *own, ""] if own else []
+        lines += [f"Settings, where they apply: {', '.join(groups)}.\n"] if groups else []
+    lines.append("## Settings\n")
+    for group, rows in settings.items():
+        lines += [f"### {group}\n", *_HEADER, *rows.values(), ""]
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    print(cli_reference(), end="")

@@ -1,0 +1,59 @@
+from contextlib import ExitStack, closing
+from itertools import chain, islice
+from typing import Annotated
+
+import msgspec
+import typer
+
+from orthoner._cli import shared
+from orthoner._cli.options import with_settings
+from orthoner._loading import load_pipeline
+from orthoner._settings import ConnectionSettings, MessageSettings, ModelSettings, SourceSettings
+from orthoner._sources.source import open_source
+
+_LOOKED_AT_FOR_GOLD = 20
+
+
+@with_settings(*shared.PRODUCER_ONLY, "model", "offset_unit")
+def compare(
+    first: Annotated[str, typer.Argument(metavar="A", help="The model in use.")],
+    second: Annotated[str, typer.Argument(metavar="B", help="The candidate.")],
+    source: shared.SourceName,
+    engine: ModelSettings,
+    messages: MessageSettings,
+    cut: SourceSettings,
+    connection: ConnectionSettings,
+    gold: Annotated[
+        bool | None, typer.Option(help="Whether to score against gold spans. Else detected.")
+    ] = None,
+    labels: shared.Labels = "",
+    label_map: shared.LabelMapping = "",
+    mode: shared.ScoringMode = "conlleval",
+    as_json: shared.AsJson = False,
+    report: shared.PageFile = None,
+) -> None:
+    """Show what model B would change on your documents, and with gold whether it is better.
+
+    `orthoner compare multilingual:1 mine:2 topic:documents --since 2h --report report.html`
+    """
+    from orthoner._evaluation import compare as comparing
+    from orthoner._evaluation.gold import GoldReader, LabelMap, carries_gold
+    from orthoner._evaluation.predictions import ModelPredictor
+    from orthoner._evaluation.tables import summarise_comparison
+
+    shared.check_page_file(report)
+    decoder = messages.decoder()
+    with ExitStack() as stack:
+        settings = (msgspec.structs.replace(engine, model=name) for name in (first, second))
+        pipelines = [stack.enter_context(closing(load_pipeline(s, messages))) for s in settings]
+        items = stack.enter_context(open_source(source, cut, connection, decoder)).documents()
+        head = list(islice(items, _LOOKED_AT_FOR_GOLD))
+        has_gold = 2 * sum(map(carries_gold, head)) > len(head) if gold is None else gold
+        known = list(dict.fromkeys(label for each in pipelines for label in each.labels))
+        reader = GoldReader(decoder, LabelMap(shared.renamings(label_map), known), mode, has_gold)
+        models = [ModelPredictor(pipeline) for pipeline in pipelines]
+        found, examples = comparing.compare(
+            chain(head, items), reader, models, shared.listed(labels)
+        )
+    summary = summarise_comparison(found)
+    shared.present(summary, found if as_json else None, report, found.get("reports", []), examples)

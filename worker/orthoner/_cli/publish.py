@@ -1,0 +1,39 @@
+import sys
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from orthoner._cli import shared
+from orthoner._cli.options import require_bootstrap, with_settings
+from orthoner._settings import ConnectionSettings, MessageSettings, SourceSettings
+from orthoner._sources.source import open_source, topic_in
+
+
+@with_settings("offset_unit")
+def publish(
+    source: shared.SourceName,
+    topic: Annotated[str, typer.Argument(help="Where to put the documents.")],
+    messages: MessageSettings,
+    cut: SourceSettings,
+    connection: ConnectionSettings,
+    create_topics: shared.CreateTopics = False,
+) -> None:
+    """Put documents on a topic, keyed by id: JSON Lines, plain text, CSV, or a corpus with gold.
+
+    A bad line is reported and left out, and gives the exit status 1 at the end.
+
+    `orthoner publish articles.csv documents --bootstrap localhost:9092 --text-field body`
+    """
+    from orthoner._kafka.publisher import Publisher
+    from orthoner._publishing import publish_items
+
+    require_bootstrap(connection)
+    topic, decoder = topic_in(topic) or topic, messages.decoder()
+    with (
+        open_source(source, cut, connection, decoder) as opened,
+        closing(Publisher(connection, [topic], create_topics)) as publisher,
+    ):
+        refused = publish_items(opened.documents(), decoder, publisher, topic)
+    if refused:
+        sys.exit(f"Error: {refused:,} of the documents were left out, for the reasons above.")

@@ -1,0 +1,75 @@
+"""Arguments and output that several commands share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import orjson
+import typer
+
+from orthoner._errors import SetupError
+
+if TYPE_CHECKING:
+    from orthoner._evaluation.examples import Example
+    from orthoner._evaluation.report import Report
+    from orthoner._evaluation.tables import Summary
+
+SourceName = Annotated[
+    str, typer.Argument(metavar="SOURCE", help="A file, `-` for stdin, or topic:NAME.")
+]
+Labels = Annotated[str, typer.Option(help="Only these, as in PER,LOC,ORG.")]
+LabelMapping = Annotated[
+    str, typer.Option(help="Rename gold labels, as in CITY=LOC,DATE=O. O drops one.")
+]
+ScoringMode = Annotated[
+    Literal["conlleval", "strict"],
+    typer.Option(help="`strict` ignores entities whose tags break the corpus's scheme."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
+PageFile = Annotated[Path | None, typer.Option(help="Also write one self-contained HTML page.")]
+CreateTopics = Annotated[bool, typer.Option("--create-topics", help="Create missing topics.")]
+
+PRODUCER_ONLY = ("producer_option",)
+FILE_ONLY = ("file_format", "encoding", "scheme")
+
+
+def listed(text: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
+
+
+def renamings(text: str) -> dict[str, str]:
+    pairs = [[side.strip() for side in entry.split("=")] for entry in listed(text)]
+    if any(len(pair) != 2 or not all(pair) for pair in pairs):
+        raise typer.BadParameter("write OLD=NEW, with commas between.", param_hint="--label-map")
+    return dict(pairs)
+
+
+def check_page_file(page: Path | None) -> None:
+    """Before the work, which may take long."""
+    if page is not None and (page.is_dir() or not page.parent.is_dir()):
+        raise SetupError(f"Cannot write {page}. Give a file's name in a folder that exists.")
+
+
+def present(
+    summary: "Summary",
+    as_json: object | None,
+    page: Path | None,
+    reports: Sequence["Report"],
+    examples: Sequence["Example"],
+) -> None:
+    from orthoner._terminal import console, printable, show_table
+
+    if as_json is not None:
+        # JSON leaves these control codes bare, and a terminal would obey them.
+        bare = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}
+        print(orjson.dumps(as_json).decode().translate(bare))
+    else:
+        console.print(printable(summary.title), style="bold")
+        for note in summary.notes:
+            console.print(printable(note))
+        for table in summary.tables:
+            show_table(table.title, table.columns, table.rows)
+    if page is not None:
+        from orthoner._evaluation.page import write_page
+
+        write_page(page, summary, reports, examples)

@@ -1,0 +1,48 @@
+from contextlib import ExitStack, closing
+from typing import Annotated
+
+import typer
+
+from orthoner._cli import shared
+from orthoner._cli.options import require_bootstrap, with_settings
+from orthoner._loading import load_pipeline
+from orthoner._process import exit_on_termination
+from orthoner._settings import ConnectionSettings, MessageSettings, ModelSettings, SourceSettings
+from orthoner._sources.source import open_source, topic_in
+
+
+@with_settings(*shared.PRODUCER_ONLY, *shared.FILE_ONLY, "offset_unit")
+def tail(
+    topic: Annotated[str, typer.Argument(help="A topic of results, documents or dead letters.")],
+    model: ModelSettings,
+    messages: MessageSettings,
+    cut: SourceSettings,
+    connection: ConnectionSettings,
+    last: Annotated[
+        int, typer.Option(min=0, help="Offsets to go back in each partition, if no range is given.")
+    ] = 10,
+    follow: Annotated[
+        bool, typer.Option(help="Wait for more, unless the range has an end.")
+    ] = True,
+) -> None:
+    """Follow a topic, and show the entities in their text, until Ctrl-C.
+
+    A result's text is fetched from its input topic. A document is tagged here.
+
+    `orthoner tail entities --bootstrap localhost:9092`
+    """
+    from orthoner._tail import Tail
+
+    require_bootstrap(connection)
+    exit_on_termination()
+    name, decoder = f"topic:{topic_in(topic) or topic}", messages.decoder()
+    has_end = bool(cut.until or cut.offsets.partition(":")[2])
+    with ExitStack() as stack:
+        source = stack.enter_context(open_source(name, cut, connection, decoder))
+        view = Tail(
+            stack,
+            connection,
+            decoder,
+            lambda: stack.enter_context(closing(load_pipeline(model, messages))),
+        )
+        view.show(source.tail(None if cut.since or cut.offsets else last, follow and not has_end))

@@ -1,0 +1,1 @@
+"""Tagging a range again, and sending dead letters back."""

@@ -1,0 +1,1 @@
+"""Where documents come from: files in several forms, and ranges of topics."""
