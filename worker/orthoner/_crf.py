@@ -8,10 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
-Ints = NDArray[np.int64]
+from orthoner._arrays import Bools, Floats, Ints
 
 # An emission this far below its token's best is raised to it, so that no sum underflows to zero.
 _LOWEST_EMISSION = -200.0
@@ -25,8 +23,12 @@ class Spans(NamedTuple):
     labels: Ints
     scores: Floats
 
+    def take(self, chosen: Ints | Bools) -> "Spans":
+        starts, ends, labels, scores = self
+        return Spans(starts[chosen], ends[chosen], labels[chosen], scores[chosen])
 
-def legal_moves(tags: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+
+def legal_moves(tags: int) -> tuple[Bools, Bools]:
     """Which tags may come first, [tags], and which may follow which, [from, to]."""
     index = np.arange(tags)
     is_inside = (index > 0) & (index % 2 == 0)

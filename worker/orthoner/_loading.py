@@ -3,12 +3,16 @@
 from pathlib import Path
 
 from orthoner._engines.engine import Engine
-from orthoner._engines.probe import ProbeCheck
+from orthoner._engines.probe import INT8_TOLERANCE, TOLERANCE, ProbeCheck
+from orthoner._entities.assembly import Assembly
+from orthoner._entities.names import NameList
+from orthoner._entities.names_file import read_names
 from orthoner._errors import DocumentError, SetupError
 from orthoner._language.detect import FastTextIdentifier, Identifier, LangidIdentifier
-from orthoner._model.folder import ONNX_FILE, ModelFolder
+from orthoner._model import folder as layout
+from orthoner._model.folder import ModelFolder
 from orthoner._pipeline import Pipeline
-from orthoner._settings import MessageSettings, ModelSettings
+from orthoner._settings import MessageSettings, ModelSettings, listed
 
 
 def load_pipeline(settings: ModelSettings, messages: MessageSettings) -> Pipeline:
@@ -21,14 +25,27 @@ def load_pipeline(settings: ModelSettings, messages: MessageSettings) -> Pipelin
         if settings.language_model
         else LangidIdentifier()
     )
-    pipeline = Pipeline(
-        folder.manifest, lexicon, folder.crf(), engine, identifier, messages.offset_unit
-    )
+    assembly = _assembly(settings, messages)
+    pipeline = Pipeline(folder.manifest, lexicon, folder.crf(), engine, identifier, assembly)
     try:
         pipeline.given_language(messages.lang)
     except DocumentError as error:
         raise SetupError(f"--lang {messages.lang!r}: {error.detail}") from error
+    for label in set(assembly.kept_labels) - set(pipeline.labels):
+        raise SetupError(f"--keep-labels: nothing gives {label!r}. Choose from {pipeline.labels}.")
     return pipeline
+
+
+def _assembly(settings: ModelSettings, messages: MessageSettings) -> Assembly:
+    names = rules = None
+    if settings.names:
+        names = NameList(read_names(Path(settings.names)), settings.names_ignore_case)
+    if settings.rules:
+        from orthoner._entities.rules import Rules  # Its locale data is slow to import.
+
+        rules = Rules()
+    kept = frozenset(listed(settings.keep_labels))
+    return Assembly(messages.offset_unit, names, rules, kept, settings.min_score)
 
 
 def _engine(settings: ModelSettings, folder: ModelFolder, probe: ProbeCheck) -> Engine:
@@ -39,7 +56,13 @@ def _engine(settings: ModelSettings, folder: ModelFolder, probe: ProbeCheck) -> 
         return TritonEngine(settings, folder.manifest, probe)
     from orthoner._engines.onnx import OnnxEngine
 
-    engine = OnnxEngine(folder.read(ONNX_FILE))
-    remedy = "Delete the cache's vectors folder, and run `orthoner prepare`."
-    probe.judge(engine.emissions([probe.batch])[0], "The model with the cached vectors", remedy)
+    is_int8 = settings.precision == "int8" and layout.INT8_FILE in folder.manifest.checksums
+    sentences = folder.read(layout.INT8_FILE if is_int8 else layout.ONNX_FILE)
+    engine = OnnxEngine(folder.read(layout.WORDS_FILE), sentences)
+    probe.judge(
+        engine.emissions([probe.batch(engine)])[0],
+        "The model with the cached vectors",
+        "Delete the cache's vectors folder, and run `orthoner prepare`.",
+        INT8_TOLERANCE if is_int8 else TOLERANCE,
+    )
     return engine

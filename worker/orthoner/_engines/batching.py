@@ -1,25 +1,20 @@
 """Sentences of any lengths through an engine, in padded batches."""
 
-from collections.abc import Iterator
-
 import numpy as np
-from numpy.typing import NDArray
 
-from orthoner._engines.engine import Batch, Emissions, Engine
+from orthoner._arrays import Ints, ranges, starts_of
+from orthoner._engines.engine import Batch, Columns, Emissions, Plan
 from orthoner._text.windows import WINDOW_TOKENS
-from orthoner._vectors.word_cache import PADDING_SLOT, WordCache
 
 # Triton merges only requests of equal shape, so all workers pad to the same few widths.
 BUCKETS = np.array([8, 16, 24, 32, 40, 48, 64, 96, WINDOW_TOKENS])
 # A quarter of the model's max_batch_size: Triton never splits a request, and needs room to merge.
 MAX_REQUEST_SENTENCES = 128
 MAX_REQUEST_BYTES = 2 * 1024 * 1024
+_CPU_BATCH_TOKENS = 512  # Their gates fit the processor's second-level cache.
 
-Ints = NDArray[np.int64]
 
-
-def plan_batches(lengths: Ints, token_bytes: int) -> Iterator[tuple[Ints, int]]:
-    """For each batch, the indices of its sentences and their padded width."""
+def plan_buckets(lengths: Ints, token_bytes: int) -> Plan:
     widths = BUCKETS[np.searchsorted(BUCKETS, lengths)]
     for width in np.unique(widths).tolist():
         members = np.flatnonzero(widths == width)
@@ -28,20 +23,43 @@ def plan_batches(lengths: Ints, token_bytes: int) -> Iterator[tuple[Ints, int]]:
             yield members[start : start + size], width
 
 
-def emissions_for(engine: Engine, words: WordCache, slots: Ints, lengths: Ints) -> Emissions:
-    """[tokens, tags] for the sentences that `lengths` cuts `slots` into."""
-    firsts = lengths.cumsum() - lengths
-    batches, layouts = [], []
-    for members, width in plan_batches(lengths, words.vectors[0].nbytes + words.features[0].nbytes):
-        is_token = np.arange(width) < lengths[members, None]
-        tokens = (firsts[members, None] + np.arange(width))[is_token]
-        padded = np.full(is_token.shape, PADDING_SLOT)
-        padded[is_token] = slots[tokens]
-        own_lengths = lengths[members, None].astype(np.int32)
-        batches.append(Batch(words.vectors[padded], words.features[padded], own_lengths))
-        layouts.append((tokens, is_token))
-    outputs = engine.emissions(batches)
-    flat = np.empty((len(slots), outputs[0].shape[2]), np.float32)
-    for (tokens, is_token), output in zip(layouts, outputs, strict=True):
-        flat[tokens] = output[is_token]
-    return flat
+def plan_sorted(lengths: Ints) -> Plan:
+    """Neighbours in length, with next to no padding."""
+    order, start = np.argsort(-lengths), 0
+    while start < len(order):
+        width = lengths.item(order.item(start))
+        size = max(6, _CPU_BATCH_TOKENS // width)
+        yield order[start : start + size], width
+        start += size
+
+
+class Layout:
+    """Where the tokens of sentences, held one after another, lie in an engine's batches."""
+
+    def __init__(self, lengths: Ints, plan: Plan) -> None:
+        self._lengths = lengths
+        self._batches = list(plan)
+        members = np.concatenate([members for members, _ in self._batches])
+        sizes = [len(members) for members, _ in self._batches]
+        widths = np.repeat([width for _, width in self._batches], sizes)
+        padded_firsts = np.empty_like(lengths)
+        padded_firsts[members] = starts_of(widths)
+        self._places = ranges(padded_firsts, lengths)
+        self.padded_tokens = int(widths.sum())
+
+    def batches(self, columns: Columns, slots: Ints) -> list[Batch]:
+        """`slots` are the tokens' rows in `columns`. Row 0 serves as padding."""
+        padded = np.zeros(self.padded_tokens, np.int64)
+        padded[self._places] = slots
+        lengths = self._lengths.astype(np.int32)[:, None]
+        batches, start = [], 0
+        for members, width in self._batches:
+            rows = padded[start : start + len(members) * width].reshape(-1, width)
+            batches.append(Batch(tuple(c.take(rows, axis=0) for c in columns), lengths[members]))
+            start += rows.size
+        return batches
+
+    def flattened(self, outputs: list[Emissions]) -> Emissions:
+        """[tokens, tags]"""
+        padded = np.concatenate([output.reshape(-1, output.shape[2]) for output in outputs])
+        return padded.take(self._places, axis=0)

@@ -13,12 +13,15 @@ import numpy as np
 import tritonclient.grpc as triton
 from tritonclient.utils import np_to_triton_dtype
 
-from orthoner._engines.engine import INPUT_NAMES, OUTPUT_NAME, Batch, Emissions
+from orthoner._arrays import Ints
+from orthoner._engines.batching import plan_buckets
+from orthoner._engines.engine import INPUT_NAMES, OUTPUT_NAME, Batch, Columns, Emissions, Plan
 from orthoner._engines.probe import ProbeCheck
 from orthoner._errors import SetupError, UnavailableError
 from orthoner._model.manifest import Manifest
 from orthoner._secrets import read_secret
 from orthoner._settings import ModelSettings
+from orthoner._vectors.embedder import Embedded
 
 _RETRY_DELAYS = (0.2, 0.8, 2.0)
 # After this long without an answer the server may be another one, so it is probed again.
@@ -43,6 +46,13 @@ class TritonEngine:
         self._headers = _read_headers(settings)
         self._has_answered = False
         self._trusted_until = -math.inf
+        self._token_bytes = sum(column[0].nbytes for column in self.encode(probe.embedded))
+
+    def encode(self, embedded: Embedded) -> Columns:
+        return embedded.vectors.astype(np.float16), embedded.features
+
+    def plan(self, lengths: Ints) -> Plan:
+        return plan_buckets(lengths, self._token_bytes)
 
     def emissions(self, batches: Sequence[Batch]) -> list[Emissions]:
         for delay in _RETRY_DELAYS:
@@ -61,7 +71,7 @@ class TritonEngine:
         if not is_trusted:
             self._headers = _read_headers(self._settings)
             self._probe.judge(
-                self._infer([self._probe.batch])[0],
+                self._infer([self._probe.batch(self)])[0],
                 f"Triton at {self._settings.triton}",
                 "It holds another model under that name: give both the same model folder.",
             )
@@ -80,7 +90,7 @@ class TritonEngine:
         for index, batch in enumerate(batches):
             self._client.async_infer(
                 self._name,
-                [_tensor(name, array) for name, array in zip(INPUT_NAMES, batch, strict=True)],
+                list(map(_tensor, INPUT_NAMES, (*batch.words, batch.lengths))),
                 partial(collect, index),
                 model_version=self._version,
                 client_timeout=self._settings.triton_timeout,
@@ -94,7 +104,7 @@ class TritonEngine:
             raise self._explained(error)
         with suppress(ValueError, AttributeError):  # a tensor that is cut short, or absent
             output: Emissions = result.as_numpy(OUTPUT_NAME)
-            if output.shape[:2] == batch.vectors.shape[:2] and np.isfinite(output).all():
+            if output.shape[:2] == batch.words[0].shape[:2] and np.isfinite(output).all():
                 return output
         raise UnavailableError(
             f"Triton at {self._settings.triton} sent a broken tensor. See its log."

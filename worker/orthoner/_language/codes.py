@@ -39,3 +39,9 @@ def likely_script(code: str) -> str | None:
 
     language = Language.get(code)
     return language.maximize().script if language.is_valid() else None
+
+
+def likely_territory(code: str) -> str | None:
+    from langcodes import Language
+
+    return Language.get(code).maximize().territory

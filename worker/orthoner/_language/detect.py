@@ -13,6 +13,7 @@ from orthoner._model.lexicon import UNDETERMINED
 
 _SAMPLE_CHARACTERS = 400
 _SEARCHED_CHARACTERS = 20_000
+_GUESSES = 20
 _CONFIDENCE_FLOOR = 0.25
 _NOT_PROSE = regex.compile(r"https?://\S+|[@#]\w+|[^\p{L}\p{M}'\u2019.,\u3001\u3002]+")
 
@@ -38,9 +39,13 @@ class LangidIdentifier:
 
         return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
+    @property
+    def tags(self) -> list[str]:
+        return list(self._model.labels)
+
     def guesses(self, text: str) -> list[tuple[str, float]]:
         ranking: list[tuple[str, float]] = self._model.rank(text)
-        return ranking
+        return ranking[:_GUESSES]
 
 
 class FastTextIdentifier:
@@ -60,7 +65,7 @@ class FastTextIdentifier:
 
     def guesses(self, text: str) -> list[tuple[str, float]]:
         # A list, because predicting for a single string fails under NumPy 2.
-        [labels], [probabilities] = self._model.predict([text], k=20)
+        [labels], [probabilities] = self._model.predict([text], k=_GUESSES)
         tags = [label.removeprefix("__label__") for label in labels]
         return list(zip(tags, probabilities.tolist(), strict=True))
 
@@ -85,11 +90,15 @@ class Detector:
         return best if is_likely else UNDETERMINED
 
     def _supported_language(self, tag: str) -> str:
-        try:
-            lang = primary_subtag(tag)
-        except ValueError:
-            return UNDETERMINED
-        return lang if lang is not None and self._supports(lang) else UNDETERMINED
+        lang = language_of_tag(tag)
+        return lang if self._supports(lang) else UNDETERMINED
+
+
+def language_of_tag(tag: str) -> str:
+    try:
+        return primary_subtag(tag) or UNDETERMINED
+    except ValueError:
+        return UNDETERMINED
 
 
 def _prose_sample(text: str) -> str:

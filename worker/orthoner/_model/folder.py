@@ -23,7 +23,9 @@ from orthoner._vectors.table import Vectors
 DEFAULT_MODEL = "multilingual"
 MANIFEST_FILE = "manifest.json"
 TORCHSCRIPT_FILE = "model.pt"
-ONNX_FILE = "model.onnx"
+WORDS_FILE = "words.onnx"
+ONNX_FILE = "sentences.onnx"
+INT8_FILE = "sentences.int8.onnx"
 CRF_FILE = "crf.safetensors"
 TRITON_CONFIG_FILE = "config.pbtxt"
 ALIGNMENT_FILE = "alignment.safetensors"
@@ -93,26 +95,29 @@ class ModelFolder:
         return Crf(**safetensors.numpy.load(self.read(CRF_FILE)))
 
     def lexicon(self) -> Lexicon:
-        manifest = self.manifest
-        for code, language in manifest.languages.items():
-            table = manifest.tables.get(language.table)
-            if table is None or table.fingerprint != language.table_fingerprint:
-                raise SetupError(
-                    f"{self.path}: the matrix of {code!r} was fitted to other vectors than the "
-                    f"table {language.table!r}. Restore that table, or train again."
-                )
-        arrays = safetensors.numpy.load(self.read(ALIGNMENT_FILE))
-        alignments, projections = unpack_alignment(arrays, manifest)
-        # Converted now, so that wrong vectors are refused at start-up and not at some later record.
-        for name, table in manifest.tables.items():
-            prepare_table(table, projections.get(name))
-        return Lexicon(
-            manifest.tables,
-            lambda name: open_table(manifest.tables[name], projections.get(name)),
-            manifest.languages,
-            alignments,
-            manifest.aliases,
-        )
+        return lexicon_of(self.manifest, safetensors.numpy.load(self.read(ALIGNMENT_FILE)))
+
+
+def lexicon_of(manifest: Manifest, arrays: dict[str, Vectors]) -> Lexicon:
+    """`arrays` are those of ALIGNMENT_FILE."""
+    for code, language in manifest.languages.items():
+        table = manifest.tables.get(language.table)
+        if table is None or table.fingerprint != language.table_fingerprint:
+            raise SetupError(
+                f"{manifest.name}:{manifest.version}: the matrix of {code!r} was fitted to other "
+                f"vectors than the table {language.table!r}. Restore that table, or train again."
+            )
+    alignments, projections = unpack_alignment(arrays, manifest)
+    # Converted now, so that wrong vectors are refused at start-up and not at some later record.
+    for name, table in manifest.tables.items():
+        prepare_table(table, projections.get(name))
+    return Lexicon(
+        manifest.tables,
+        lambda name: open_table(manifest.tables[name], projections.get(name)),
+        manifest.languages,
+        alignments,
+        manifest.aliases,
+    )
 
 
 def pack_alignment(

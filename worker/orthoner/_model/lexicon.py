@@ -35,12 +35,12 @@ class Lexicon:
         self.languages = languages
         self.alignments = alignments
         self.aliases = aliases
-        self._open_table = cache(open_table)
+        self.table = cache(open_table)
 
     def with_alignments(
         self, languages: Mapping[str, Language], alignments: Mapping[str, Alignment]
     ) -> "Lexicon":
-        return Lexicon(self.tables, self._open_table, languages, alignments, self.aliases)
+        return Lexicon(self.tables, self.table, languages, alignments, self.aliases)
 
     def is_aligned(self, lang: str) -> bool:
         return self._listed_as(lang) in self.languages
@@ -52,14 +52,15 @@ class Lexicon:
         name = self._table_name(lang)
         if name is None:
             raise KeyError(lang)
-        table = self._open_table(name)
+        table = self.table(name)
         english = self.alignments[PIVOT] if name == self.languages[PIVOT].table else None
         listed = self._listed_as(lang)
-        if listed == PIVOT or listed not in self.languages:
+        if listed not in self.languages:
             return Embedder(table, english or Alignment())
-        return Embedder(
-            table, self.alignments[listed], english, self.languages[listed].latin_script
-        )
+        language = self.languages[listed]
+        shared = None if listed == PIVOT else english
+        alignment = self.alignments[listed]
+        return Embedder(table, alignment, shared, language.latin_script, language.number)
 
     def _listed_as(self, lang: str) -> str:
         return lang if lang in self.languages else self.aliases.get(lang, lang)

@@ -1,9 +1,12 @@
 """`manifest.json`: what a model version is. docs/models.md describes the format."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
+import numpy as np
 from msgspec import Meta
+
+from orthoner._arrays import Floats
 
 MANIFEST_FORMAT = 1
 PIVOT = "en"
@@ -21,6 +24,7 @@ class TableSource(Entry, frozen=True, kw_only=True):
     kind: TableKind
     source: str
     fingerprint: Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
+    top: int = 0  # how many of a file's words are used; 0 for all
     languages: list[str] = []
     scripts: list[str] = []
 
@@ -31,7 +35,10 @@ class Comparison(Entry, frozen=True, kw_only=True):
 
 
 class Language(Entry, frozen=True, kw_only=True):
-    """The comparisons are why it has the matrix that it has."""
+    """The comparisons are why it has the matrix that it has.
+
+    `number` tells the network the language. It is 0 for all that it saw no real text of.
+    """
 
     table: str
     table_fingerprint: str
@@ -40,6 +47,9 @@ class Language(Entry, frozen=True, kw_only=True):
     dictionary_pairs: int = 0
     precision_at_1: Comparison | None = None
     dev_f1: Comparison | None = None
+    number: int = 0
+    trained_on: list[Literal["labels", "teacher", "translations"]] = []
+    measured_f1: dict[str, float] = {}  # by corpus
 
 
 class DataSource(Entry, frozen=True, kw_only=True):
@@ -57,6 +67,23 @@ class Probe(Entry, frozen=True, kw_only=True):
     emissions: list[list[float]]
 
 
+class Calibration(Entry, frozen=True, kw_only=True):
+    """Platt scaling: a line through the log odds of the CRF's probability."""
+
+    slope: float = 1.0
+    bias: float = 0.0
+
+    def apply(self, scores: Floats) -> Floats:
+        scaled: Floats = 1 / (1 + np.exp(-self.slope * log_odds(scores) - self.bias))
+        return scaled
+
+
+def log_odds(scores: Floats) -> Floats:
+    bounded = scores.clip(1e-6, 1 - 1e-6)
+    odds: Floats = np.log(bounded / (1 - bounded))
+    return odds
+
+
 class Manifest(Entry, frozen=True, kw_only=True):
     format: int = MANIFEST_FORMAT
     name: str
@@ -67,5 +94,7 @@ class Manifest(Entry, frozen=True, kw_only=True):
     languages: dict[str, Language]
     aliases: dict[str, str] = {}
     data: list[DataSource] = []
+    network: dict[str, Any] = {}  # the recipe's, for fine-tuning
+    calibration: Calibration = Calibration()
     probe: Probe
     checksums: dict[str, str] = {}

@@ -1,15 +1,21 @@
-"""What a word's spelling says beside its vector."""
+"""What a word's spelling says beside its vector. docs/models.md lists the columns."""
 
-from collections.abc import Sequence
 from enum import IntEnum
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-FEATURE_COLUMNS = 4
-_LENGTH_CLASSES = 8
-_AFFIX_LENGTH = 3
+from orthoner._arrays import Hashes, Ints
+from orthoner._text.characters import DIGIT, LETTER, LOWER, NUMERIC, UPPER
+from orthoner._text.words import Words, mixed
+
+SHAPE_COLUMN, TABLE_COLUMN, LANGUAGE_COLUMN, WORD_COLUMN = range(4)
+_PREFIXES, _SUFFIXES = (3, 5), (2, 4)
+SPELLING_COLUMNS = 1 + len(_PREFIXES) + len(_SUFFIXES)
+FEATURE_COLUMNS = WORD_COLUMN + SPELLING_COLUMNS
+LENGTH_CLASSES = 8
+
+Features = NDArray[np.int32]
 
 
 class Shape(IntEnum):
@@ -23,43 +29,42 @@ class Shape(IntEnum):
     SYMBOL = 7
 
 
-SHAPE_CLASSES = len(Shape) * _LENGTH_CLASSES
+SHAPE_CLASSES = len(Shape) * LENGTH_CLASSES
 
 
-def shape_of(word: str) -> Shape:
-    if not word[0].isalnum():
-        return Shape.SYMBOL
-    if not word.isalpha():
-        if not any(map(str.isalpha, word)):
-            return Shape.NUMBER
-        if any(map(str.isdigit, word)):
-            return Shape.LETTERS_AND_DIGITS
-    if word.islower():
-        # Georgian is lower case to Unicode, but has no capitals in running text.
-        return Shape.CASELESS if "\u10d0" <= word[0] <= "\u10ff" else Shape.LOWER
-    if word.istitle():
-        return Shape.TITLE
-    if word.isupper():
-        return Shape.UPPER
-    return Shape.CASELESS if word.lower() == word else Shape.MIXED
+def shapes_of(words: Words) -> Ints:
+    traits, first = words.traits, words.point_traits[words.starts]
+    capitals = np.add.reduceat(words.point_traits & UPPER > 0, words.starts, dtype=np.int64)
+    shapes = np.full(len(words), Shape.MIXED.value)
+    for shape, applies in (  # A later one overrides.
+        (Shape.UPPER, traits & LOWER == 0),
+        (Shape.TITLE, (capitals == 1) & (first & UPPER > 0)),
+        (Shape.LOWER, capitals == 0),
+        (Shape.CASELESS, traits & (LOWER | UPPER) == 0),
+        (Shape.LETTERS_AND_DIGITS, traits & DIGIT > 0),
+        (Shape.NUMBER, traits & LETTER == 0),
+        (Shape.SYMBOL, first & (LETTER | NUMERIC) == 0),
+    ):
+        shapes[applies] = shape.value
+    return shapes
 
 
-def word_features(words: Sequence[str]) -> NDArray[np.int32]:
-    """[words, 4]: shape and length as one class, then hashes of the word, its start and its end.
+def spelling_features(words: Words) -> Features:
+    """[words, FEATURE_COLUMNS], with the table's and the language's columns left at 0."""
+    lower, starts, ends = words.lower, words.starts, words.ends
+    features = np.zeros((len(words), FEATURE_COLUMNS), np.int32)
+    length_class = np.minimum(words.lengths, LENGTH_CLASSES) - 1
+    features[:, SHAPE_COLUMN] = shapes_of(words) * LENGTH_CLASSES + length_class
+    parts = [
+        (starts, ends),
+        *((starts, np.minimum(starts + size, ends)) for size in _PREFIXES),
+        *((np.maximum(ends - size, starts), ends) for size in _SUFFIXES),
+    ]
+    hashes = lower.hashes_between(*np.stack(parts, axis=2))
+    features[:, WORD_COLUMN:] = _folded(hashes + (np.arange(len(parts), dtype=np.uint64) << 32))
+    return features
 
-    The hashes have 31 bits, and each network folds them to the size of its own table.
-    """
-    values: list[int] = []
-    for word in words:
-        lower = word.lower()
-        values += (
-            shape_of(word) * _LENGTH_CLASSES + min(len(word), _LENGTH_CLASSES) - 1,
-            crc32(lower.encode(), 0) >> 1,
-            crc32(lower[:_AFFIX_LENGTH].encode(), 1) >> 1,
-            crc32(lower[-_AFFIX_LENGTH:].encode(), 2) >> 1,
-        )
-    return np.array(values, np.int32).reshape(-1, FEATURE_COLUMNS)
 
-
-def shapes_in(features: NDArray[np.int32]) -> NDArray[np.int32]:
-    return features[:, 0] // _LENGTH_CLASSES
+def _folded(hashes: Hashes) -> Hashes:
+    """To 31 bits."""
+    return mixed(hashes) >> np.uint64(33)

@@ -8,57 +8,97 @@ dictionaries.
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import regex
-from numpy.typing import NDArray
 
-_HAN = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-_KANA = "\u3041-\u309a\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\uff66-\uff9f"
-_SOUTHEAST_ASIAN = "\u0e01-\u0e3a\u0e40-\u0eff\u1000-\u1049\u1050-\u109f\u1780-\u17d3"
+from orthoner._arrays import Bools, Ints, ranges
+from orthoner._text import characters
+from orthoner._text.characters import HAN, IN_WORD, NEEDS_DICTIONARY, VISIBLE, Points, Traits
 
-UNSPACED_LETTER = re.compile(f"[{_HAN}{_KANA}{_SOUTHEAST_ASIAN}]")
+UNSPACED_LETTER = re.compile(f"[{HAN}{NEEDS_DICTIONARY}]")
 
+_SHORT_TEXT = 300  # characters
 # Every repeat is bounded, so that no input makes a giant token or quadratic work.
-_DICTIONARY_RUN = re.compile(f"([{_KANA}{_SOUTHEAST_ASIAN}]{{1,512}})")
-_LETTERS = rf"[[\p{{L}}\p{{M}}\p{{Nd}}\p{{Nl}}]--[{_HAN}]]{{1,64}}"
+_LONGEST_RUN = 64
+_DICTIONARY_RUN = re.compile(f"([{NEEDS_DICTIONARY}]{{1,512}})")
+_LETTERS = rf"{IN_WORD}{{1,{_LONGEST_RUN}}}"
 _TOKEN = regex.compile(
     rf"""(
         https?://[!#-&*-;=?-~]{{0,500}}[0-9A-Za-z/=]
       | \d{{1,20}}(?:[.,:]\d{{1,20}}){{1,5}}
       | {_LETTERS}(?:[\p{{Cf}}--\u200b]{{1,4}}{_LETTERS}){{0,8}}
-      | [^\s\p{{Cc}}\p{{Cf}}]\p{{M}}{{0,8}}
+      | {VISIBLE}\p{{M}}{{0,8}}
     )""",
     regex.VERBOSE | regex.VERSION1,
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Tokens:
-    """`text[starts[i]:ends[i]] == words[i]`, in code points."""
+    """Offsets into `text`, in code points."""
 
-    words: list[str]
-    starts: NDArray[np.int64]
-    ends: NDArray[np.int64]
+    text: str
+    starts: Ints
+    ends: Ints
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @cached_property
+    def words(self) -> list[str]:
+        edges = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        return [self.text[start:end] for start, end in edges]
 
 
 def tokenize(text: str) -> Tokens:
-    parts = _gaps_and_tokens(text)
-    edges = np.fromiter(map(len, parts), np.int64, len(parts)).cumsum()
-    return Tokens(parts[1::2], edges[:-1:2], edges[1::2])
+    """Fastest on long texts: join short ones with spaces, which no token crosses."""
+    return tokenize_by_rule(text) if len(text) < _SHORT_TEXT else tokenize_by_arrays(text)
 
 
-def _gaps_and_tokens(text: str) -> list[str]:
-    """Gap, token, gap, ..., gap: parts that join to `text` again."""
-    if text.isascii():
-        return _TOKEN.split(text)
+def tokenize_by_arrays(text: str) -> Tokens:
+    points = characters.points_of(f" {text} ")
+    traits = characters.traits_of(points)
+    joins, alone = traits & characters.JOINS > 0, traits & characters.ALONE > 0
+    is_first, is_last = alone.copy(), alone.copy()
+    is_first[1:] |= joins[1:] & ~joins[:-1]
+    is_last[:-1] |= joins[:-1] & ~joins[1:]
+    firsts, lasts = np.flatnonzero(is_first), np.flatnonzero(is_last)
+    doubts = np.append(_in_doubt(points, traits, alone), firsts[lasts - firsts >= _LONGEST_RUN])
+    if len(doubts):
+        # Whatever lies between the spaces around a doubt goes through the full rule.
+        spaces = np.flatnonzero(traits & characters.SPACE > 0)
+        after = np.unique(np.searchsorted(spaces, doubts))
+        places = ranges(spaces[after - 1], spaces[after] - spaces[after - 1])
+        exact = tokenize_by_rule(characters.text_of(points[places]))
+        is_first[places] = is_last[places] = False
+        is_first[places[exact.starts]] = is_last[places[exact.ends - 1]] = True
+        firsts, lasts = np.flatnonzero(is_first), np.flatnonzero(is_last)
+    return Tokens(text, firsts - 1, lasts)
+
+
+def _in_doubt(points: Points, traits: Traits, alone: Bools) -> Ints:
+    """Places where a token may be more than a plain run or a single character."""
+    singles = np.flatnonzero(alone)
+    before, after = traits[singles - 1], traits[singles + 1]
+    is_doubtful = (
+        (before & after & characters.DIGIT > 0)
+        | (after & characters.MARK > 0)
+        | (points[singles + 1] == ord("/"))
+    )
+    return np.append(singles[is_doubtful], np.flatnonzero(traits & characters.IRREGULAR > 0))
+
+
+def tokenize_by_rule(text: str) -> Tokens:
     first, *rest = _DICTIONARY_RUN.split(text)
-    parts = _TOKEN.split(first)
+    parts = _TOKEN.split(first)  # gap, token, gap, ..., gap
     for run, following in zip(rest[::2], rest[1::2], strict=True):
         for word in _dictionary_words(run):
             parts += (word, "")
         parts[-1:] = _TOKEN.split(following)
-    return parts
+    edges = np.fromiter(map(len, parts), np.int64, len(parts)).cumsum()
+    return Tokens(text, edges[:-1:2], edges[1::2])
 
 
 def _dictionary_words(run: str) -> list[str]:

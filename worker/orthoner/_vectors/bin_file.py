@@ -7,14 +7,22 @@ from pathlib import Path
 from orthoner._errors import SetupError
 from orthoner._files import open_bytes
 from orthoner._vectors.stored import MATRIX_FILE, TableHeader, write_header
-from orthoner._vectors.words import write_words
+from orthoner._vectors.vec_file import VEC_SUFFIXES
+from orthoner._vectors.word_table import write_words
 
 _MAGIC = 793712314
 _CHUNK_BYTES = 1 << 24
 
 
-def convert_bin(source: Path, folder: Path) -> None:
-    with open_bytes(source) as stream:
+def is_bin(source: Path) -> bool:
+    """Also for an archive that holds a .bin file beside a .vec file."""
+    with open_bytes(source, (".bin", *VEC_SUFFIXES)) as stream:
+        return stream.read(4) == _MAGIC.to_bytes(4, "little")
+
+
+def convert_bin(source: Path, folder: Path, top: int = 0) -> None:
+    """With `top`, only that many words keep a row of their own. All n-grams stay."""
+    with open_bytes(source, [".bin"]) as stream:
         magic, version = _unpack(stream, "<2i")
         if magic != _MAGIC or version not in (11, 12):
             raise SetupError(
@@ -22,8 +30,9 @@ def convert_bin(source: Path, folder: Path) -> None:
             )
         *_, buckets, min_ngram, max_ngram, _, _ = _unpack(stream, "<12id")
         entries, words, _labels, _tokens, pruned = _unpack(stream, "<3i2q")
-        write_words(folder, (_read_entry(stream) for _ in range(words)))
-        for _ in range(entries - words):
+        kept = min(top or words, words)
+        write_words(folder, (_read_entry(stream) for _ in range(kept)))
+        for _ in range(entries - kept):
             _read_entry(stream)
         if pruned >= 0 or _unpack(stream, "<?")[0]:
             raise SetupError(f"{source} is quantised (.ftz). Use the full .bin file.")
@@ -31,11 +40,17 @@ def convert_bin(source: Path, folder: Path) -> None:
         if rows != words + buckets:
             raise SetupError(f"{source} is damaged: its sizes disagree. Download it again.")
         with (folder / MATRIX_FILE).open("wb") as matrix:
-            total = 4 * rows * dimension
-            for done in range(0, total, _CHUNK_BYTES):
-                matrix.write(_read(stream, min(_CHUNK_BYTES, total - done)))
+            for count, is_kept in ((kept, True), (words - kept, False), (buckets, True)):
+                total = 4 * count * dimension
+                for done in range(0, total, _CHUNK_BYTES):
+                    chunk = _read(stream, min(_CHUNK_BYTES, total - done))
+                    matrix.write(chunk if is_kept else b"")
     header = TableHeader(
-        rows=rows, dimension=dimension, buckets=buckets, min_ngram=min_ngram, max_ngram=max_ngram
+        rows=kept + buckets,
+        dimension=dimension,
+        buckets=buckets,
+        min_ngram=min_ngram,
+        max_ngram=max_ngram,
     )
     write_header(folder, header)
 

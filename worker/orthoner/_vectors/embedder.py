@@ -1,15 +1,16 @@
 """Words to the network's inputs. Training and serving both come through here."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from orthoner._text.features import Shape, shapes_in, word_features
-from orthoner._text.normal_form import normal_form
-from orthoner._vectors.table import Vectors, VectorTable, look_up, unit_length
+from orthoner._arrays import Bools
+from orthoner._text import features as columns
+from orthoner._text.characters import NOT_ASCII
+from orthoner._text.features import LENGTH_CLASSES, Features, Shape, spelling_features
+from orthoner._text.words import Words
+from orthoner._vectors.table import Vectors, VectorTable, mean_directions, unit_length
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,16 @@ class Alignment:
     def apply(self, vectors: Vectors) -> Vectors:
         """Unknown words are zeros, and stay so."""
         if self.centre is not None:
-            vectors = unit_length(vectors - self.centre) * vectors.any(axis=1, keepdims=True)
+            is_unknown = np.vecdot(vectors, vectors) == 0
+            vectors = unit_length(vectors - self.centre)
+            vectors[is_unknown] = 0
         return vectors if self.matrix is None else vectors @ self.matrix
 
 
 class Embedded(NamedTuple):
-    vectors: NDArray[np.float16]  # [words, dimension]
-    features: NDArray[np.int32]  # [words, FEATURE_COLUMNS]
+    vectors: Vectors  # [words, dimension]
+    features: Features  # [words, FEATURE_COLUMNS]
+    is_unknown: Bools  # [words]
 
 
 @dataclass(frozen=True)
@@ -43,16 +47,19 @@ class Embedder:
     alignment: Alignment
     english: Alignment | None = None
     latin_script: bool = True
+    language_number: int = 0
 
-    def embed(self, words: Sequence[str]) -> Embedded:
-        forms = [normal_form(word) for word in words]
-        features = word_features(forms)
-        vectors = look_up(self.table, forms)
-        if self.english is None:
-            return Embedded(self.alignment.apply(vectors).astype(np.float16), features)
-        own = shapes_in(features) < Shape.NUMBER
-        if not self.latin_script:
-            own &= ~np.fromiter(map(str.isascii, forms), bool, len(forms))
-        vectors[own] = self.alignment.apply(vectors[own])
-        vectors[~own] = self.english.apply(vectors[~own])
-        return Embedded(vectors.astype(np.float16), features)
+    def embed(self, words: Words) -> Embedded:
+        forms = words.normal_forms()
+        rows = self.table.rows(forms)
+        features = spelling_features(forms)
+        features[:, columns.TABLE_COLUMN] = rows.classes()
+        features[:, columns.LANGUAGE_COLUMN] = self.language_number
+        plain = mean_directions(self.table.matrix, rows)
+        vectors = self.alignment.apply(plain)
+        if self.english is not None:
+            is_shared = features[:, columns.SHAPE_COLUMN] >= Shape.NUMBER * LENGTH_CLASSES
+            if not self.latin_script:
+                is_shared |= forms.traits & NOT_ASCII == 0
+            vectors[is_shared] = self.english.apply(plain[is_shared])
+        return Embedded(vectors, features, rows.is_unknown)

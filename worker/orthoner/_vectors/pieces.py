@@ -1,50 +1,18 @@
 """Word pieces: the input embedding table of a BERT model, projected to fewer dimensions."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from safetensors import safe_open
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from orthoner._errors import SetupError
+from orthoner._vectors.piece_table import PieceTable
 from orthoner._vectors.stored import MATRIX_FILE, TableHeader, open_matrix, write_header
-from orthoner._vectors.table import Vectors, case_variants
+from orthoner._vectors.table import Vectors
 
-_UNKNOWN = "[UNK]"
 _VOCABULARY_FILE = "vocab.txt"
-
-
-class PieceTable:
-    def __init__(self, pieces: Sequence[str], matrix: Vectors) -> None:
-        self.matrix = matrix
-        self._row_of = {piece: row for row, piece in enumerate(pieces)}
-        self._unknown = self._row_of[_UNKNOWN]
-        self._tokenizer = Tokenizer(models.WordPiece(self._row_of, unk_token=_UNKNOWN))
-        self._tokenizer.normalizer = normalizers.BertNormalizer(
-            strip_accents=False, lowercase=False
-        )
-        self._tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-
-    def rows(self, words: Sequence[str]) -> list[list[int]]:
-        rows = [self._whole_piece(word) for word in words]
-        split = [index for index, found in enumerate(rows) if not found]
-        # Capitals shatter into single letters, so "ZORVANIA" is split as "Zorvania" is.
-        spellings = [w.capitalize() if w.isupper() else w for w in map(words.__getitem__, split)]
-        # One sequence, so that the library starts no thread pool.
-        encoding = self._tokenizer.encode(spellings, is_pretokenized=True)
-        for row, position in zip(encoding.ids, encoding.word_ids, strict=True):
-            if row != self._unknown and position is not None:
-                rows[split[position]].append(row)
-        return rows
-
-    def _whole_piece(self, word: str) -> list[int]:
-        for variant in case_variants(word):
-            if (row := self._row_of.get(variant)) is not None:
-                return [row]
-        return []
 
 
 @dataclass(frozen=True)
@@ -89,7 +57,7 @@ def _fetch(source: str, name: str) -> Path:
         return Path(hf_hub_download(source, name))
     except Exception as error:  # The hub's client raises many unrelated types.
         raise SetupError(
-            f"Cannot fetch {name} of {source} from huggingface.co ({type(error).__name__}). Check "
+            f"Cannot fetch {name} of {source} from the model hub ({type(error).__name__}). Check "
             "the network, or run `orthoner prepare` elsewhere and copy its cache to ORTHONER_CACHE."
         ) from error
 

@@ -6,21 +6,34 @@ import os
 from functools import partial
 from pathlib import Path
 
-from orthoner._cache import cached_folder
+from orthoner._cache import cache_root, cached_folder
 from orthoner._errors import SetupError
-from orthoner._model.manifest import TableSource
+from orthoner._model.manifest import TableKind, TableSource
+from orthoner._vectors.bin_file import convert_bin, is_bin
 from orthoner._vectors.pieces import Projection, fetch_embeddings, open_pieces, write_pieces
 from orthoner._vectors.stored import TABLE_FORMAT
 from orthoner._vectors.table import VectorTable
-from orthoner._vectors.words import open_words
+from orthoner._vectors.vec_file import convert_vec
+from orthoner._vectors.word_table import open_words
 
 log = logging.getLogger(__name__)
 
 
 def prepare_table(source: TableSource, projection: Projection | None) -> Path:
     """The table's folder in the cache. The first call on a host may download, and take minutes."""
-    name = f"vectors/v{TABLE_FORMAT}-{source.fingerprint[:32]}"
-    return cached_folder(name, partial(_convert, source, projection))
+    return cached_folder(_cache_name(source), partial(_convert, source, projection))
+
+
+def is_prepared(source: TableSource) -> bool:
+    return (cache_root() / _cache_name(source)).is_dir()
+
+
+def _cache_name(source: TableSource) -> str:
+    return f"vectors/v{TABLE_FORMAT}-{source.fingerprint[:32]}"
+
+
+def open_file(path: Path, top: int = 0) -> VectorTable:
+    return open_table(file_source(path, top=top), None)
 
 
 def open_table(source: TableSource, projection: Projection | None) -> VectorTable:
@@ -28,18 +41,25 @@ def open_table(source: TableSource, projection: Projection | None) -> VectorTabl
     return open_pieces(folder) if source.kind == "pieces" else open_words(folder)
 
 
-def file_fingerprint(path: Path) -> str:
+def file_source(path: Path, kind: TableKind | None = None, top: int = 0) -> TableSource:
+    """Describes a fastText file. Its kind is told from its content, unless given."""
+    kind = kind or ("subwords" if is_bin(path) else "words")
+    fingerprint = _file_fingerprint(path, kind, top)
+    return TableSource(kind=kind, source=str(path.absolute()), fingerprint=fingerprint, top=top)
+
+
+def _file_fingerprint(path: Path, kind: TableKind, top: int) -> str:
+    """The kind is part of it, as one archive can hold both."""
     try:
         with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+            digest = hashlib.file_digest(file, "sha256")
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    digest.update(f"{kind} {top}".encode())
+    return digest.hexdigest()
 
 
 def _convert(source: TableSource, projection: Projection | None, folder: Path) -> None:
-    from orthoner._vectors.bin_file import convert_bin
-    from orthoner._vectors.vec_file import convert_vec
-
     log.info("Building the vector table from %s. This happens once.", source.source)
     location = _locate(source.source)
     if projection is not None:
@@ -52,8 +72,8 @@ def _convert(source: TableSource, projection: Projection | None, folder: Path) -
             f"The model needs the vectors {source.source}, which are not here. "
             "Set ORTHONER_VECTORS to a folder that holds a file of that name."
         )
-    _check(source, file_fingerprint(Path(location)))
-    (convert_bin if source.kind == "subwords" else convert_vec)(Path(location), folder)
+    _check(source, _file_fingerprint(Path(location), source.kind, source.top))
+    (convert_bin if source.kind == "subwords" else convert_vec)(Path(location), folder, source.top)
 
 
 def _locate(source: str) -> str:

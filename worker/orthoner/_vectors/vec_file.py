@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,18 +12,21 @@ from orthoner._errors import SetupError
 from orthoner._files import raw_lines
 from orthoner._vectors.stored import MATRIX_FILE, TableHeader, write_header
 from orthoner._vectors.table import Vectors
-from orthoner._vectors.words import write_words
+from orthoner._vectors.word_table import write_words
 
+VEC_SUFFIXES = (".vec", ".txt")
 _HEADER = re.compile(r"(\d{1,10}) (\d{1,5})")
 
 
-def convert_vec(source: Path, folder: Path) -> None:
+def convert_vec(source: Path, folder: Path, top: int = 0) -> None:
+    """With `top`, only that many words, from the start."""
     rows = dimension = 0
     with (folder / MATRIX_FILE).open("wb") as matrix:
 
         def words() -> Iterator[bytes]:
             nonlocal rows, dimension
-            for word, vector in tqdm(_read_rows(source), source.name, unit=" words", delay=2):
+            wanted = islice(_read_rows(source), top or None)
+            for word, vector in tqdm(wanted, source.name, unit=" words", delay=2):
                 matrix.write(vector.tobytes())
                 rows, dimension = rows + 1, len(vector)
                 yield word.encode(errors="surrogateescape")
@@ -35,7 +39,7 @@ def convert_vec(source: Path, folder: Path) -> None:
 
 def _read_rows(source: Path) -> Iterator[tuple[str, Vectors]]:
     promised = dimension = rows = number = 0
-    for number, raw in raw_lines(source):
+    for number, raw in raw_lines(source, members=VEC_SUFFIXES):
         # Only ASCII blanks separate: words may hold U+00A0 or U+2028.
         line = raw.replace("\t", " ").rstrip(" ")
         if not line:

@@ -1,18 +1,22 @@
 """fastText tables: whole words, and for a .bin file the character n-grams too."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import blake2b
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from orthoner._arrays import Ints
+from orthoner._text.words import Words
+from orthoner._vectors.hash_index import ABSENT
 from orthoner._vectors.stored import TableHeader, open_matrix
-from orthoner._vectors.table import Vectors, case_variants
+from orthoner._vectors.table import Entries, Rows, Vectors
 
 _INDEX_FILE = "index.npy"
+_WORDS_FILE = "words.txt"
 
 
 def _hash(word: bytes) -> int:
@@ -29,39 +33,54 @@ def build_index(words: Iterable[bytes]) -> NDArray[np.uint64]:
 class WordTable:
     """The table of a .vec file."""
 
-    def __init__(self, index: NDArray[np.uint64], matrix: Vectors) -> None:
+    def __init__(
+        self, index: NDArray[np.uint64], matrix: Vectors, listing: Callable[[], Iterable[str]]
+    ) -> None:
+        """`listing` gives the words in row order."""
         self.matrix = matrix
+        self._listing = listing
         self._hashes, self._rows = index
 
-    def rows(self, words: Sequence[str]) -> list[list[int]]:
-        return [[] if row is None else [row] for _, row in self._best_spellings(words)]
+    def rows(self, words: Words) -> Rows:
+        entries = Entries.find(words, self._row_of)
+        best = entries.best(words)
+        return Rows(best[best != ABSENT], (best != ABSENT).astype(np.int64), entries)
 
-    def _best_spellings(self, words: Sequence[str]) -> list[tuple[str, int | None]]:
-        variants = [case_variants(word) for word in words]
-        hashes = np.array([_hash(each.encode()) for some in variants for each in some], np.uint64)
+    def vocabulary(self, most: int) -> list[str]:
+        return list(filter(None, islice(self._listing(), most)))
+
+    def _row_of(self, words: Words) -> Ints:
+        hashes = np.array([_hash(word.encode()) for word in words.strings()], np.uint64)
         places = np.searchsorted(self._hashes, hashes).clip(max=len(self._hashes) - 1)
-        found = np.where(self._hashes[places] == hashes, self._rows[places].astype(np.int64), -1)
-        rows = iter(found.tolist())
-        best: list[tuple[str, int | None]] = []
-        for spellings in variants:
-            tried = zip(spellings, islice(rows, len(spellings)), strict=True)
-            known = [(spelling, row) for spelling, row in tried if row >= 0]
-            best.append(known[0] if known else (spellings[0], None))
-        return best
+        return np.where(self._hashes[places] == hashes, self._rows[places].astype(np.int64), ABSENT)
 
 
 class SubwordTable(WordTable):
     """The table of a .bin file: a word's own row, if it has one, and those of its n-grams."""
 
-    def __init__(self, index: NDArray[np.uint64], matrix: Vectors, header: TableHeader) -> None:
-        super().__init__(index, matrix)
+    def __init__(
+        self,
+        index: NDArray[np.uint64],
+        matrix: Vectors,
+        listing: Callable[[], Iterable[str]],
+        header: TableHeader,
+    ) -> None:
+        super().__init__(index, matrix, listing)
         self._header = header
 
-    def rows(self, words: Sequence[str]) -> list[list[int]]:
-        return [
-            ([] if row is None else [row]) + self._ngram_rows(spelling)
-            for spelling, row in self._best_spellings(words)
-        ]
+    def rows(self, words: Words) -> Rows:
+        entries = Entries.find(words, self._row_of)
+        cases = zip(
+            words.strings(), words.lower.strings(), words.capitalized.strings(), strict=True
+        )
+        rows = []
+        for best, found, spellings in zip(
+            entries.best(words).tolist(), np.transpose(entries).tolist(), cases, strict=True
+        ):
+            own = [] if best == ABSENT else [best]
+            rows.append(own + self._ngram_rows(spellings[found.index(best)]))
+        counts = np.fromiter(map(len, rows), np.int64, len(rows))
+        return Rows(np.fromiter(chain.from_iterable(rows), np.int64), counts, entries)
 
     def _ngram_rows(self, word: str) -> list[int]:
         header = self._header
@@ -82,7 +101,7 @@ class SubwordTable(WordTable):
 
 def write_words(folder: Path, words: Iterable[bytes]) -> None:
     """Stores the words in row order, one on each line, and their index."""
-    path = folder / "words.txt"
+    path = folder / _WORDS_FILE
     with path.open("wb") as listing:
         listing.writelines(word + b"\n" for word in words)
     with path.open("rb") as lines:
@@ -92,4 +111,11 @@ def write_words(folder: Path, words: Iterable[bytes]) -> None:
 def open_words(folder: Path) -> WordTable:
     header, matrix = open_matrix(folder)
     index = np.asarray(np.load(folder / _INDEX_FILE, mmap_mode="r"))
-    return SubwordTable(index, matrix, header) if header.buckets else WordTable(index, matrix)
+
+    def listing() -> Iterator[str]:
+        with (folder / _WORDS_FILE).open("rb") as lines:
+            yield from (line[:-1].decode(errors="replace") for line in lines)
+
+    if header.buckets:
+        return SubwordTable(index, matrix, listing, header)
+    return WordTable(index, matrix, listing)

@@ -1,0 +1,47 @@
+"""A batch's documents as one text, so that each step runs once for all of them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from orthoner._arrays import Ints, ranges, starts_of
+from orthoner._text.characters import Points, points_of
+from orthoner._text.sentences import sentence_bounds
+from orthoner._text.tokens import Tokens, tokenize
+from orthoner._text.words import FEATURE_BASE, Words
+
+
+class TextBatch:
+    """`bounds` are token indices: each neighbouring pair is a document."""
+
+    def __init__(self, texts: Sequence[str], given: Sequence[Tokens] = ()) -> None:
+        """With `given` tokens for each text, each is also taken as one sentence."""
+        self.texts = texts
+        text = " ".join(texts)
+        self.offsets = starts_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+        self._is_given = bool(given)
+        if given:
+            shifts = np.repeat(self.offsets, [len(each) for each in given])
+            starts, ends = np.concatenate([(each.starts, each.ends) for each in given], axis=1)
+            self.tokens = Tokens(text, starts + shifts, ends + shifts)
+        else:
+            self.tokens = tokenize(text)
+        self.bounds = np.append(np.searchsorted(self.tokens.starts, self.offsets), len(self.tokens))
+
+    def sentence_bounds(self) -> Ints:
+        if self._is_given:
+            return np.unique(self.bounds)
+        return sentence_bounds(self.tokens, self.bounds)
+
+    def document_of(self, tokens: Ints) -> Ints:
+        return np.searchsorted(self.bounds, tokens, side="right") - 1
+
+    def words(self, tokens: Ints, base: int = FEATURE_BASE) -> Words:
+        starts = self.tokens.starts[tokens]
+        lengths = self.tokens.ends[tokens] - starts
+        return Words(self._points[ranges(starts, lengths)], lengths, base)
+
+    @cached_property
+    def _points(self) -> Points:
+        return points_of(self.tokens.text)

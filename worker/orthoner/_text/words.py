@@ -1,0 +1,98 @@
+"""Many words in one array, so that no step needs a Python object for each."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from orthoner._arrays import Hashes, Ints, ranges, starts_of
+from orthoner._text import characters
+from orthoner._text.characters import Points, Traits
+from orthoner._text.normal_form import normal_form
+
+# Part of the model format: trained networks know words by these hashes.
+FEATURE_BASE = 0x9E3779B97F4A7C15
+_SIGMA, _FINAL_SIGMA = ord("Σ"), ord("ς")
+
+
+class Words:
+    """`lengths`, all above 0, cuts `points` into words."""
+
+    def __init__(self, points: Points, lengths: Ints, base: int = FEATURE_BASE) -> None:
+        """`base` is the odd multiplier of the hashes."""
+        self.points, self.lengths = points, lengths
+        self.starts = starts_of(lengths)
+        self.ends = self.starts + lengths
+        self._base = base
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> "Words":
+        lengths = np.fromiter(map(len, words), np.int64, len(words))
+        return cls(characters.points_of("".join(words)), lengths)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def take(self, chosen: Ints) -> "Words":
+        lengths = self.lengths[chosen]
+        return Words(self.points[ranges(self.starts[chosen], lengths)], lengths)
+
+    def strings(self) -> list[str]:
+        text = characters.text_of(self.points)
+        return [text[a:b] for a, b in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
+
+    @cached_property
+    def point_traits(self) -> Traits:
+        return characters.traits_of(self.points)
+
+    @cached_property
+    def traits(self) -> Traits:
+        """[words]: what any of a word's characters has."""
+        return np.bitwise_or.reduceat(self.point_traits, self.starts)
+
+    @cached_property
+    def lower(self) -> "Words":
+        is_upper = self.point_traits & characters.UPPER > 0
+        points = np.where(is_upper, characters.lowered(self.points), self.points)
+        lasts = self.ends[self.lengths > 1] - 1
+        points[lasts[self.points[lasts] == _SIGMA]] = _FINAL_SIGMA
+        return Words(points, self.lengths)
+
+    @cached_property
+    def capitalized(self) -> "Words":
+        points = self.lower.points.copy()
+        points[self.starts] = characters.titled(self.points[self.starts])
+        return Words(points, self.lengths)
+
+    def normal_forms(self, only: Ints | None = None) -> "Words":
+        unusual = np.flatnonzero(self.traits & characters.UNUSUAL) if only is None else only
+        if not len(unusual):
+            return self
+        forms = Words.of([normal_form(word) for word in self.take(unusual).strings()])
+        both = Words(np.append(self.points, forms.points), np.append(self.lengths, forms.lengths))
+        chosen = np.arange(len(self))
+        chosen[unusual] = len(self) + np.arange(len(unusual))
+        return both.take(chosen)
+
+    def hashes(self) -> Hashes:
+        return self.hashes_between(self.starts, self.ends)
+
+    def hashes_between(self, starts: Ints, ends: Ints) -> Hashes:
+        """Of any ranges of `points`. The same characters have the same hash wherever they are."""
+        sums, inverses = self._polynomial
+        hashes: Hashes = (sums[ends] - sums[starts]) * inverses[starts]
+        return hashes
+
+    @cached_property
+    def _polynomial(self) -> tuple[Hashes, Hashes]:
+        """Running sums of point x base^position, and base^-position, all modulo 2^64."""
+        size = len(self.points) + 1
+        sums = np.full(size, self._base, np.uint64).cumprod()
+        sums[1:] *= self.points + np.uint32(1)
+        return sums.cumsum(), np.full(size, pow(self._base, -1, 2**64), np.uint64).cumprod()
+
+
+def mixed(hashes: Hashes) -> Hashes:
+    """With the high bits depending on all others, as short words' hashes differ only low down."""
+    scrambled: Hashes = (hashes ^ (hashes >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+    return scrambled
