@@ -5,11 +5,10 @@ from hypothesis import strategies as st
 
 from orthoner import DocumentError, UnavailableError
 from orthoner._documents import Document
-from orthoner._engines.batching import MAX_REQUEST_BYTES, MAX_REQUEST_SENTENCES, plan_batches
-from orthoner._text.features import word_features
+from orthoner._engines.batching import MAX_REQUEST_BYTES, MAX_REQUEST_SENTENCES, plan_buckets
 from orthoner._text.normal_form import normal_form
 from orthoner._text.tokens import tokenize
-from tests.support import ScriptedEngine, scripted_pipeline, spans, tag_one
+from tests.support import ScriptedEngine, scripted_pipeline, spans, tag_one, word_hashes
 from tests.unit.test_text import texts
 
 
@@ -122,15 +121,15 @@ def test_every_name_of_a_long_text_is_found_once_and_whole(filler):  # case 21
 
 def test_more_distinct_words_than_the_cache_holds_change_nothing():
     text = " ".join(
-        f"w{index} Oslo" if index % 1000 == 0 else f"w{index}" for index in range(230_000)
+        f"w{index} Oslo" if index % 1000 == 0 else f"w{index}" for index in range(700_000)
     )
-    assert len(tag_one(text, {"oslo": "B-LOC"})["entities"]) == 230
+    assert len(tag_one(text, {"oslo": "B-LOC"})["entities"]) == 700
 
 
 @given(st.lists(st.integers(1, 128), min_size=1, max_size=40), st.integers(1, 50))
 def test_requests_hold_each_sentence_once_within_both_limits(lengths, copies):  # case 12
     lengths = np.array(lengths * copies)
-    plan = list(plan_batches(lengths, 616))
+    plan = list(plan_buckets(lengths, 616))
     assert sorted(np.concatenate([members for members, _ in plan])) == list(range(len(lengths)))
     for members, width in plan:
         assert lengths[members].max() <= width
@@ -140,10 +139,10 @@ def test_requests_hold_each_sentence_once_within_both_limits(lengths, copies):  
 
 def test_a_document_that_breaks_its_batch_is_isolated(caplog):
     engine = ScriptedEngine({"oslo": "B-LOC"})
-    poison = word_features(["secret"])[0, 1]
+    poison = word_hashes(["secret"])[0]
 
     def break_on_poison(batches):
-        if any((batch.features == poison).any() for batch in batches):
+        if any((batch.words[0] == poison).any() for batch in batches):
             raise ValueError("secret")
 
     engine.before_call = break_on_poison

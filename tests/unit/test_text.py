@@ -1,23 +1,61 @@
 import unicodedata
+from collections import namedtuple
 from itertools import pairwise
 
+import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orthoner._text.features import Shape, shape_of
+from orthoner._text.batch import TextBatch
+from orthoner._text.features import Shape, shapes_of, spelling_features
 from orthoner._text.normal_form import normal_form
-from orthoner._text.sentences import sentence_bounds
-from orthoner._text.tokens import tokenize
+from orthoner._text.tokens import tokenize, tokenize_by_arrays, tokenize_by_rule
 from orthoner._text.windows import CONTEXT_TOKENS, WINDOW_TOKENS, windows
+from orthoner._text.words import Words
 
 TRICKY = "aZ9 .'-\n\r\0\u0301\u200b\u200d\ufeff\u00a0🎉北のカกำເកကعَ𠀋"
 texts = st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from(TRICKY))
 
 
-def sentences(text):
-    tokens = tokenize(text)
-    return [" ".join(tokens.words[a:b]) for a, b in pairwise(sentence_bounds(text, tokens))]
+def sentences(*texts):
+    batch = TextBatch(texts)
+    return [" ".join(batch.tokens.words[a:b]) for a, b in pairwise(batch.sentence_bounds())]
+
+
+PIECES = [*TRICKY, "https://a.b/c", "://", "1,5", "7", ":", "/", "x" * 64, "Mr", ". ", "\n\n", "。"]
+awkward = st.lists(st.sampled_from(PIECES)).map("".join)
+
+
+@settings(max_examples=500)
+@given(texts | awkward)
+def test_the_fast_tokenizer_equals_the_rule(text):
+    fast, exact = tokenize_by_arrays(text), tokenize_by_rule(text)
+    assert (fast.starts.tolist(), fast.words) == (exact.starts.tolist(), exact.words)
+
+
+@settings(max_examples=300)
+@given(st.lists(awkward, max_size=4))
+def test_sentences_do_not_depend_on_the_other_documents(documents):
+    assert sentences(*documents) == [each for text in documents for each in sentences(text)]
+
+
+@given(st.lists(texts.filter(bool)))
+def test_normal_forms_of_many_words_equal_those_of_each(words):
+    assert Words.of(words).normal_forms().strings() == list(map(normal_form, words))
+
+
+@given(st.lists(st.text("abAB北", min_size=1, max_size=7), min_size=1))
+def test_a_words_features_are_its_own_whatever_its_neighbours(words):
+    together = spelling_features(Words.of(words))
+    assert together.tolist() == [spelling_features(Words.of([word]))[0].tolist() for word in words]
+    assert len(set(together[:, 3].tolist())) == len(set(map(str.lower, words)))
+
+
+def test_features_stay_as_released_models_know_them():
+    assert spelling_features(Words.of(["Zürich"])).tolist() == [
+        [13, 0, 0, 1187903083, 1265318294, 2052822217, 600590231, 1725706019]
+    ]
 
 
 @given(texts)
@@ -108,7 +146,7 @@ def test_normal_form(word, form):  # cases 17 and 18
     ],
 )
 def test_shapes(word, shape):
-    assert shape_of(word) == shape
+    assert shapes_of(Words.of(["a", word, "B"]))[1] == shape
 
 
 @pytest.mark.parametrize(
@@ -131,7 +169,8 @@ def test_sentences(text, expected):
 @given(st.lists(st.integers(1, 600), max_size=4))
 def test_window_cores_cover_each_token_once_with_context(lengths):
     bounds = [sum(lengths[:count]) for count in range(len(lengths) + 1)]
-    found = list(windows(bounds))
+    Window = namedtuple("Window", "start end core_start core_end")
+    found = list(map(Window, *windows(np.array(bounds))))
     assert [i for w in found for i in range(w.core_start, w.core_end)] == list(range(bounds[-1]))
     for window in found:
         assert window.end - window.start <= WINDOW_TOKENS

@@ -1,17 +1,24 @@
 import gzip
 import os
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import safetensors.numpy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from orthoner import SetupError
 from orthoner._cache import cached_folder
 from orthoner._model.manifest import TableSource
+from orthoner._text.words import Words
 from orthoner._vectors.embedder import Alignment, Embedder
+from orthoner._vectors.hash_index import ABSENT, HashIndex
+from orthoner._vectors.piece_table import PieceTable
 from orthoner._vectors.pieces import Projection, fetch_embeddings
-from orthoner._vectors.sources import file_fingerprint, open_table
+from orthoner._vectors.sources import file_source, open_file, open_table
 from orthoner._vectors.table import look_up, unit_length
 from tests.support import DATA, needs_data, word_table
 
@@ -25,8 +32,12 @@ def cache(tmp_path, monkeypatch):
 
 
 def opened(path, kind="words"):
-    source = TableSource(kind=kind, source=str(path), fingerprint=file_fingerprint(path))
-    return open_table(source, None)
+    return open_table(file_source(path, kind), None)
+
+
+def rows_of(table, words):
+    rows = table.rows(Words.of(words))
+    return [part.tolist() for part in np.split(rows.numbers, rows.counts.cumsum()[:-1])]
 
 
 def vec_table(folder, content):
@@ -79,13 +90,13 @@ def table(request, tmp_path):
 
 class TestEveryTable:
     def test_a_vector_is_the_unit_mean_of_the_words_rows(self, table):
-        means = np.array([table.matrix[rows].mean(0) for rows in table.rows(WORDS)])
+        means = np.array([table.matrix[rows].mean(0) for rows in rows_of(table, WORDS)])
         assert look_up(table, WORDS) == pytest.approx(unit_length(means), abs=1e-6)
-        assert len({tuple(rows) for rows in table.rows(WORDS)}) == len(WORDS)
+        assert len({tuple(rows) for rows in rows_of(table, WORDS)}) == len(WORDS)
 
     def test_another_case_finds_the_word(self, table):  # case 24
-        assert table.rows(["Bremen", "BREMEN", "zürich"]) == table.rows(
-            ["bremen", "bremen", "Zürich"]
+        assert rows_of(table, ["Bremen", "BREMEN", "zürich"]) == rows_of(
+            table, ["bremen", "bremen", "Zürich"]
         )
 
     def test_any_word_has_a_finite_vector(self, table):  # case 24
@@ -113,7 +124,7 @@ def test_a_cut_off_bin_file_is_refused(fasttext_file, tmp_path):
 
 
 def test_pieces_spell_a_new_word_in_either_case(tmp_path):
-    assert piece_table(tmp_path).rows(["Zorvania", "ZORVANIA", "🎉"]) == [[5, 6], [5, 6], []]
+    assert rows_of(piece_table(tmp_path), ["Zorvania", "ZORVANIA", "🎉"]) == [[5, 6], [5, 6], []]
 
 
 @pytest.mark.parametrize(
@@ -164,14 +175,14 @@ def test_other_vectors_than_the_models_are_refused(tmp_path):  # case 23
 
 def test_vectors_are_found_where_the_variable_says_and_then_not_needed(tmp_path, monkeypatch):
     (tmp_path / "a.vec").write_text("a 1 0\n")
-    fingerprint = file_fingerprint(tmp_path / "a.vec")
+    fingerprint = file_source(tmp_path / "a.vec").fingerprint
     source = TableSource(kind="words", source="/elsewhere/a.vec", fingerprint=fingerprint)
     with pytest.raises(SetupError, match="ORTHONER_VECTORS"):
         open_table(source, None)
     monkeypatch.setenv("ORTHONER_VECTORS", str(tmp_path))
     open_table(source, None)
     (tmp_path / "a.vec").unlink()
-    assert open_table(source, None).rows(["a"]) == [[0]]
+    assert rows_of(open_table(source, None), ["a"]) == [[0]]
 
 
 def test_a_damaged_cache_names_its_remedy(tmp_path, cache):
@@ -195,10 +206,57 @@ def test_a_cache_folder_is_built_once_by_many():
 def test_only_a_languages_own_words_are_rotated_in_a_shared_table(english, latin_script, rotated):
     table = word_table(dict.fromkeys(["дом", "Google", "7"], (1, 0)))
     quarter_turn = Alignment(matrix=np.array([[0, 1], [-1, 0]], np.float32))
-    vectors, _ = Embedder(table, quarter_turn, english, latin_script).embed(["дом", "Google", "7"])
+    embedder = Embedder(table, quarter_turn, english, latin_script)
+    vectors = embedder.embed(Words.of(["дом", "Google", "7"])).vectors
     assert vectors[:, 1].tolist() == rotated
 
 
 def test_an_unknown_word_stays_zero_through_centring():
     embedder = Embedder(word_table({"a": [3, 0]}), Alignment(centre=np.array([1, 1], np.float32)))
-    assert embedder.embed(["a", "b"]).vectors.tolist() == [[0, -1], [0, 0]]
+    embedded = embedder.embed(Words.of(["a", "b"]))
+    assert embedded.vectors.tolist() == [[0, -1], [0, 0]]
+    assert embedded.is_unknown.tolist() == [False, True]
+
+
+@settings(max_examples=300)
+@given(
+    st.sets(
+        st.sampled_from(["", "##"]).flatmap(
+            lambda m: st.text("abé", min_size=1, max_size=3).map(m.__add__)
+        )
+    ),
+    st.lists(st.text("aabbé北京.- x", min_size=1, max_size=12), min_size=1),
+)
+def test_pieces_equal_those_of_the_tokenizers_library(chosen, words):
+    pieces = ["[UNK]", "北", ".", *sorted(chosen)]
+    library = Tokenizer(models.WordPiece({piece: row for row, piece in enumerate(pieces)}))
+    library.normalizer = normalizers.BertNormalizer(strip_accents=False, lowercase=False)
+    library.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    expected = [[row for row in library.encode(word).ids if row] for word in words]
+    assert rows_of(PieceTable(pieces, np.zeros((len(pieces), 1))), words) == expected
+
+
+@given(st.lists(st.integers(0, 2**64 - 1), unique=True))
+def test_the_hash_index_finds_what_was_added_and_nothing_else(numbers):
+    keys, half = np.array(numbers, np.uint64), len(numbers) // 2
+    index = HashIndex(half)
+    index.add(keys[:half], np.arange(half))
+    assert index.find(keys).tolist() == [*range(half), *[ABSENT] * (len(keys) - half)]
+
+
+def test_an_archive_gives_its_bin_file_or_on_request_its_vec_file(fasttext_file, tmp_path):
+    with zipfile.ZipFile(tmp_path / "wiki.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(fasttext_file[0], "wiki.xx.bin")
+        archive.writestr("wiki.xx.vec", "a 1 0\n")
+    zipped, plain = open_file(tmp_path / "wiki.zip"), open_file(fasttext_file[0])
+    assert look_up(zipped, WORDS).tolist() == look_up(plain, WORDS).tolist()
+    assert opened(tmp_path / "wiki.zip", "words").vocabulary(9) == ["a"]
+
+
+def test_a_table_cut_to_its_top_words_keeps_its_subwords(fasttext_file, tmp_path):
+    whole, cut = open_file(fasttext_file[0]), open_file(fasttext_file[0], top=2)
+    assert cut.vocabulary(9) == whole.vocabulary(2)
+    words = [*cut.vocabulary(9), "Zorvania"]
+    assert look_up(cut, words).tolist() == look_up(whole, words).tolist()
+    (tmp_path / "a.vec").write_text("3 2\na 1 0\nb 0 1\nbroken")
+    assert open_file(tmp_path / "a.vec", top=2).vocabulary(9) == ["a", "b"]

@@ -10,12 +10,12 @@ import pytest
 from benchmarks.harness import wait_until
 from orthoner import SetupError, UnavailableError
 from orthoner._documents import Decoder
+from orthoner._service.service import check_topic_names
 from orthoner._settings import WorkerSettings
 from orthoner._stream.background import in_background
 from orthoner._stream.memory import MemoryBroker, MemoryTransport
 from orthoner._stream.policies import Backoff, DeadLetterLimit
 from orthoner._stream.replies import Replier
-from orthoner._stream.service import check_topic_names
 from orthoner._stream.transport import Message
 from orthoner._stream.worker import Worker
 from tests.support import ScriptedEngine, scripted_pipeline

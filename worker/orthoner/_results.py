@@ -1,6 +1,8 @@
 """The output message. docs/messages.md describes each field."""
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, Protocol, TypedDict
+
+import orjson
 
 from orthoner._text.offsets import OffsetUnit
 
@@ -23,7 +25,12 @@ class Source(TypedDict):
     timestamp: int
 
 
-class Result(TypedDict):
+class Copied(TypedDict, total=False):
+    text: str
+    fields: dict[str, Any]
+
+
+class Result(Copied):
     schema: int
     id: str | int
     lang: str
@@ -33,3 +40,19 @@ class Result(TypedDict):
     offset_unit: OffsetUnit
     entities: list[Entity]
     source: NotRequired[Source]
+
+
+class Encoder(Protocol):
+    """Both methods may raise UnavailableError or SetupError."""
+
+    def check(self) -> None: ...
+
+    def encode(self, result: Result) -> bytes: ...
+
+
+class JsonEncoder:
+    def check(self) -> None:
+        """It depends on nothing."""
+
+    def encode(self, result: Result) -> bytes:
+        return orjson.dumps(result)

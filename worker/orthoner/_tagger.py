@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from itertools import islice
-from typing import Self
+from typing import Literal, Self
 
 from orthoner._documents import Decoder
 from orthoner._errors import DocumentError
@@ -61,15 +61,20 @@ def load(
     triton: str | None = None,
     language_model: str | os.PathLike[str] | None = None,
     offset_unit: OffsetUnit = "codepoint",
+    precision: Literal["int8", "float32"] = "int8",
+    names: str | os.PathLike[str] | None = None,
+    rules: bool = False,
 ) -> Tagger:
     """Load a model by name, NAME:VERSION or folder. The first call on a host builds its vectors.
 
     With `triton`, as HOST:PORT, the network runs there. `language_model` is a fastText language
-    model to detect with. Raises SetupError, or UnavailableError if Triton is down.
+    model to detect with. `names` is a file of names and labels, and `rules` adds dates, times,
+    money and percentages. Raises SetupError, or UnavailableError if Triton is down.
     """
-    settings = ModelSettings(
-        model=os.fspath(model), triton=triton or "", language_model=os.fspath(language_model or "")
-    )
+    paths = {"model": model, "language_model": language_model, "names": names}
+    values = {key: os.fspath(path or "") for key, path in paths.items()}
+    others = {"triton": triton or "", "precision": precision, "rules": rules}
+    settings = convert(values | others, ModelSettings, "load")
     pipeline = load_pipeline(
         settings, convert({"offset_unit": offset_unit}, MessageSettings, "load")
     )

@@ -1,0 +1,85 @@
+"""A file of names: two columns, a name and its label, split by a tab, a comma or a semicolon."""
+
+import csv
+import re
+from pathlib import Path
+
+import numpy as np
+
+from orthoner._entities.names import MAX_NAME_TOKENS, SUPPRESS
+from orthoner._errors import SetupError
+from orthoner._files import checked_lines, raw_lines, with_head
+from orthoner._text.batch import TextBatch
+
+MAX_NAMES = 2_000_000
+MAX_LABELS = 1000
+_LABEL = re.compile(r"\w[\w .:/-]{0,63}")
+_NAME_HEADINGS = {"name", "text", "pattern", "entity"}
+_LABEL_HEADINGS = {"label", "type", "tag"}
+
+
+def read_names(path: Path) -> list[tuple[str, str]]:
+    """A heading row, blank lines and lines of `# comment` are skipped."""
+    head, lines = with_head(checked_lines(path, raw_lines(path, keep_ends=True)))
+    data = [line for line in head if not _is_skipped(line)]
+    delimiter = max("\t;,", key=lambda each: sum(_cells(line, each) == 2 for line in data[:200]))
+    entries: list[tuple[str, str]] = []
+    numbers: list[int] = []
+    label_column = 1
+    for number, line in lines:
+        if _is_skipped(line):
+            continue
+        cells = _split(line, delimiter)
+        headings = [cell.lower() for cell in cells]
+        if {*headings} & _NAME_HEADINGS and {*headings} & _LABEL_HEADINGS and not entries:
+            label_column = int(headings[0] not in _LABEL_HEADINGS)
+            continue
+        if not cells:
+            continue
+        if (
+            len(cells) != 2
+            or not cells[1 - label_column]
+            or not _LABEL.fullmatch(cells[label_column])
+        ):
+            raise SetupError(
+                f"{path}:{number}: expected a name and a label, as in `Acme Ltd,ORG`. Put quotes "
+                f"around a name with {delimiter!r} in it. The label {SUPPRESS} suppresses a name."
+            )
+        entries.append((cells[1 - label_column], cells[label_column]))
+        numbers.append(number)
+        if len(entries) > MAX_NAMES:
+            raise SetupError(f"{path} has over {MAX_NAMES:,} names. Keep those that you need.")
+    _check(path, entries, numbers)
+    return entries
+
+
+def _is_skipped(line: str) -> bool:
+    return not line.strip() or line.startswith(("# ", "sep="))
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    try:
+        [row] = csv.reader([line.rstrip("\r\n")], delimiter=delimiter, skipinitialspace=True)
+    except csv.Error:
+        return [line]
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _cells(line: str, delimiter: str) -> int:
+    return len(_split(line, delimiter))
+
+
+def _check(path: Path, entries: list[tuple[str, str]], numbers: list[int]) -> None:
+    if not entries:
+        raise SetupError(f"{path} holds no names. Write lines such as `Acme Ltd,ORG`.")
+    if len({label for _, label in entries}) > MAX_LABELS:
+        raise SetupError(f"{path} has over {MAX_LABELS:,} labels. Put the name first on each line.")
+    sizes = np.diff(TextBatch([name for name, _ in entries]).bounds)
+    for row in np.flatnonzero((sizes == 0) | (sizes > MAX_NAME_TOKENS)):
+        raise SetupError(
+            f"{path}:{numbers[row]}: the name has {sizes[row]} tokens. "
+            f"Give it 1 to {MAX_NAME_TOKENS}."
+        )
