@@ -12,7 +12,7 @@ import orthoner
 from orthoner import SetupError
 from orthoner._model.folder import find_model
 from orthoner_train import export as exporting
-from orthoner_train.export import export, random_batch
+from orthoner_train.export import export, random_inputs
 from tests.training.conftest import DIMENSION
 
 
@@ -45,26 +45,28 @@ def test_the_config_is_tritons_and_serves_every_version(exported):
 def test_the_scripted_model_follows_the_device_of_its_inputs(exported, lengths_device):  # case 10
     # "meta" stands in for a GPU: a tensor made on the CPU inside the model would clash with it.
     model = torch.jit.load(exported / "model.pt", map_location="meta")
-    vectors, features, lengths = map(torch.from_numpy, random_batch([3, 16], 16, DIMENSION))
+    vectors, features, lengths = map(torch.from_numpy, random_inputs([3, 16], 16, DIMENSION))
     emissions = model(vectors.to("meta"), features.to("meta"), lengths.to(lengths_device))
     assert (emissions.device.type, emissions.shape) == ("meta", (2, 16, 5))
 
 
 def test_padding_reaches_no_layer_of_the_stack(exported):  # case 9
     model = torch.jit.load(exported / "model.pt")
-    vectors, features, lengths = map(torch.from_numpy, random_batch([3, 120], 128, DIMENSION))
+    vectors, features, lengths = map(torch.from_numpy, random_inputs([3, 120], 128, DIMENSION))
     alone = model(vectors[:1, :3], features[:1, :3], lengths[:1])
     assert torch.allclose(model(vectors, features, lengths)[:1, :3], alone, atol=1e-5)
 
 
-@pytest.mark.parametrize(("converter", "name"), [("_onnx", "ONNX"), ("_scripted", "TorchScript")])
+@pytest.mark.parametrize(
+    ("converter", "name"), [("sentence_graph", "ONNX"), ("_scripted", "TorchScript")]
+)
 def test_export_fails_when_a_copy_disagrees(run, tmp_path, monkeypatch, converter, name):
     honest = getattr(exporting, converter)
 
     def shifted(network, *arguments):
-        network.output.bias.data += 0.01
+        network.context.output.bias.data += 0.01
         converted = honest(network, *arguments)
-        network.output.bias.data -= 0.01
+        network.context.output.bias.data -= 0.01
         return converted
 
     monkeypatch.setattr(exporting, converter, shifted)

@@ -9,16 +9,16 @@ import torch
 from orthoner import SetupError
 from orthoner._corpora.sentence import Span
 from orthoner_train import teacher
-from orthoner_train.augment import augmented
+from orthoner_train.alignment.dictionaries import read_dictionary
+from orthoner_train.alignment.procrustes import procrustes
 from orthoner_train.crf_loss import CrfLoss
 from orthoner_train.dataset import _within_window
-from orthoner_train.dictionaries import Pair, read_dictionary
 from orthoner_train.examples import Example, load_corpora
-from orthoner_train.procrustes import procrustes
-from orthoner_train.recipe import AugmentRecipe, TeacherRecipe, TrainingRecipe, read_recipe
+from orthoner_train.network.tagger import CrfTagger
+from orthoner_train.recipe import TeacherRecipe, TrainingRecipe, read_recipe
 from orthoner_train.targets import tag_evidence
 from orthoner_train.train import train
-from orthoner_train.trainer import BiLstmCrf, Trainer
+from orthoner_train.trainer import Trainer
 from tests.support import ROOT, run_cli
 from tests.training.conftest import RECIPE
 from tests.unit.test_crf import all_paths
@@ -76,7 +76,7 @@ def test_training_stops_early_and_keeps_the_best_epoch(world, tmp_path, monkeypa
         seen.append(model.crf.start.detach().clone())
         return next(scores)
 
-    monkeypatch.setattr(BiLstmCrf, "f1", scripted_f1)
+    monkeypatch.setattr(CrfTagger, "f1", scripted_f1)
     recipe = read_recipe(world / "recipe.toml")
     train(msgspec.structs.replace(recipe, training=TrainingRecipe(patience=2)), world, tmp_path)
     *epochs, final = seen
@@ -141,6 +141,8 @@ def test_dictionaries_in_either_form(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
+        ("dev = [0.8, 1]", "dev = [0.8, 1]\ntest = [0.9, 1]", "test part of en.conll"),
+        ("dev = [0.8, 1]", "dev = [0.8, 1]\nmeasure_only = true", "for measuring only"),
         ("dev = [0.8, 1]", "", "needs a dev set"),
         ("dev = [0.8, 1]", "dev = [0.7, 1]", "also trained on"),
         ("train = [0, 0.8]\ndev = [0.8, 1]", "", "does not use en.conll"),
@@ -172,18 +174,6 @@ def test_a_long_example_is_cut_between_names():
     assert [(len(part.words), part.spans) for part in parts] == [(126, []), (74, [(0, 5, "LOC")])]
 
 
-def test_altered_copies_keep_their_spans_on_the_names():
-    examples = [
-        Example("en", ["to", "New", "York", "now", "."], [Span(1, 3, "LOC")]),
-        Example("en", ["Oslo", "is", "cold"], [Span(0, 1, "LOC")]),
-    ] * 20
-    recipe = AugmentRecipe(joined=1, recased=1, swapped_names=1, translated_words=50)
-    copies = augmented(examples, recipe, {"de": [Pair("to", "bis nach"), Pair("new", "neu")]}, 1)
-    names = {" ".join(each.words[a:b]) for each in copies for a, b, _ in each.spans}
-    assert names == {"New York", "new york", "NEW YORK", "Neu York", "Oslo", "oslo", "OSLO"}
-    assert ["bis", "nach", "Neu", "York", "now", "."] in [e.words for e in copies if e.lang == "de"]
-
-
 def test_a_teacher_learns_the_gold_and_its_labels_are_cached(tmp_path, monkeypatch):
     transformers = pytest.importorskip("transformers")
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "to", "os", "##lo"]
@@ -206,8 +196,9 @@ def test_a_teacher_learns_the_gold_and_its_labels_are_cached(tmp_path, monkeypat
         model=str(tmp_path), layers=1, tuned_layers=1, batch_pieces=30, learning_rate=0.02
     )
     for _ in range(2):
-        labelled = teacher.teacher_labelled(small, corpora, labels, 1, tmp_path / "teacher")
+        [labelled] = teacher.teacher_labelled(small, corpora, labels, 1, tmp_path / "teacher")
         assert [each.soft.argmax(1).tolist() for each in labelled] == [[0, 1, 0], [1, 0]]
+        assert [each.spans for each in labelled] == [[(1, 2, "LOC")], [(0, 1, "LOC")]]
         monkeypatch.setattr(teacher, "Teacher", None)
 
 
@@ -216,5 +207,14 @@ def test_a_teacher_learns_the_gold_and_its_labels_are_cached(tmp_path, monkeypat
 )
 def test_our_recipes_use_no_test_file_and_only_open_labels(path):
     for corpus in read_recipe(path).corpus:
-        assert "-test" not in corpus.path
-        assert not (corpus.train and re.search("wikineural|wikiann|masakhaner", corpus.path))
+        if "-test" in corpus.path:
+            assert (corpus.train, corpus.dev, corpus.text) == (False, False, False)
+        if (
+            path.stem == "multilingual"
+            and corpus.dev
+            and re.search("wikineural|wikiann", corpus.path)
+        ):
+            assert corpus.measure_only
+        assert path.stem != "multilingual" or not (
+            corpus.train and re.search("wikineural|wikiann|masakhaner", corpus.path)
+        )

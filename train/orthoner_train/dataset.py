@@ -11,7 +11,9 @@ from torch import Tensor
 
 from orthoner._corpora.sentence import Span
 from orthoner._model.lexicon import Lexicon
+from orthoner._text.features import Features
 from orthoner._text.windows import WINDOW_TOKENS
+from orthoner._text.words import Words
 from orthoner_train.examples import Example
 from orthoner_train.targets import tag_evidence
 
@@ -36,11 +38,11 @@ class Dataset:
         embedded, rows = [], 0
         for lang, row_of in vocabularies.items():
             words = list(row_of)
-            embedded.append(lexicon.embedder(lang).embed(words))
+            vectors, features, _ = lexicon.embedder(lang).embed(Words.of(words))
+            embedded.append((vectors.astype(np.float16), features))  # as Triton receives them
             row_of.update(zip(words, range(rows, rows + len(words)), strict=True))
             rows += len(words)
-        self._vectors = np.concatenate([each.vectors for each in embedded])
-        self._features = np.concatenate([each.features for each in embedded])
+        self._vectors, self._features = map(np.concatenate, zip(*embedded, strict=True))
         self._rows = np.array(
             [vocabularies[each.lang][word] for each in self.examples for word in each.words]
         )
@@ -48,6 +50,11 @@ class Dataset:
     @property
     def dimension(self) -> int:
         return int(self._vectors.shape[1])
+
+    def features(self) -> Features:
+        """[tokens, FEATURE_COLUMNS]"""
+        features: Features = self._features[self._rows]
+        return features
 
     def plan(self, batch_words: int, chance: np.random.Generator) -> list[NDArray[np.int64]]:
         """Batches of examples of like length, in random order."""

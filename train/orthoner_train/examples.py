@@ -1,16 +1,23 @@
 """Corpora as training examples: joined to raw text and cut by the tokenizer that serves."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from orthoner._corpora.read import read_corpus
+from orthoner._corpora.read import is_corpus, read_corpus
 from orthoner._corpora.sentence import Sentence, Span, touched_tokens
-from orthoner._errors import SetupError
+from orthoner._documents import Decoder
+from orthoner._errors import DocumentError, SetupError
+from orthoner._evaluation.gold import LabelMap
+from orthoner._settings import SourceSettings
+from orthoner._sources.file import DocumentFile
+from orthoner._text.batch import TextBatch
 from orthoner._text.tokens import tokenize
+from orthoner._text.windows import windows
 from orthoner_train.recipe import CorpusRecipe, Part, Recipe
 
 # Punctuation at a token's edge, and a suffix behind an apostrophe as in Turkish.
@@ -22,7 +29,7 @@ _ATTACHED_END = re.compile(r"""(?:['’][a-zçğıöşü]+|[.,:;!?"'()\[\]«»،
 class Example:
     """Spans count `words`. `unmarked` are labels on which the corpus is silent.
 
-    `soft`, shaped [words, tags], is a teacher's probabilities, and takes the place of the spans.
+    `soft`, shaped [words, tags], is a teacher's probabilities. The spans are then its best guess.
     """
 
     lang: str
@@ -38,31 +45,39 @@ class Corpus:
     train: list[Example] = field(default_factory=list)
     dev: list[Example] = field(default_factory=list)
     text: list[Example] = field(default_factory=list)
+    test: list[Example] = field(default_factory=list)
 
 
-def load_corpora(recipe: Recipe, data: Path) -> tuple[list[str], list[Corpus]]:
-    """The model's labels, and the recipe's corpora cut into their parts."""
+def load_corpora(
+    recipe: Recipe, data: Path, known: Sequence[str] = ()
+) -> tuple[list[str], list[Corpus]]:
+    """The model's labels, and the recipe's corpora cut into their parts.
+
+    `known` are the labels of a model that is being fine-tuned. They come first, and all stay.
+    """
     _check_parts(recipe)
-    files = [read_corpus(data / entry.path, entry.encoding) for entry in recipe.corpus]
+    files = [_read(entry, data) for entry in recipe.corpus]
+    rename = LabelMap(recipe.rename, known) if known else lambda x: recipe.rename.get(x, x)
     trained = {
         label
         for entry, sentences in zip(recipe.corpus, files, strict=True)
-        for label in _labels_in(_cut(sentences, entry.train), recipe.rename)
+        for label in _labels_in(_cut(sentences, entry.train), rename)
     }
-    labels = recipe.labels or sorted(trained)
-    if not labels or not trained.issuperset(labels):
+    labels = recipe.labels or sorted(trained - {"O"})
+    if not labels or not trained.issuperset(set(labels) - set(known)):
         raise SetupError(
             f"The training data has the labels {sorted(trained)}, but the model needs "
             f"{labels or 'at least one'}. Check `labels`, `rename` and each corpus's `train`."
         )
+    labels = list(dict.fromkeys([*known, *labels]))
     corpora = []
     for entry, sentences in zip(recipe.corpus, files, strict=True):
-        unmarked = frozenset(labels) - _labels_in(sentences, recipe.rename)
+        unmarked = frozenset(labels) - _labels_in(sentences, rename)
         kept = {
             span.label: label
             for sentence in sentences
             for span in sentence.spans
-            if (label := recipe.rename.get(span.label, span.label)) in labels
+            if (label := rename(span.label)) in labels
         }
         corpora.append(
             Corpus(
@@ -70,6 +85,7 @@ def load_corpora(recipe: Recipe, data: Path) -> tuple[list[str], list[Corpus]]:
                 train=_examples(_cut(sentences, entry.train), entry, kept, unmarked),
                 dev=_examples(_cut(sentences, entry.dev), entry, kept, unmarked),
                 text=_examples(_cut(sentences, entry.text), entry, {}, frozenset()),
+                test=_examples(_cut(sentences, entry.test), entry, kept, unmarked),
             )
         )
     if not any(example.spans for corpus in corpora for example in corpus.dev):
@@ -91,14 +107,36 @@ def contents(examples: list[Example]) -> list[object]:
     return [(example.lang, example.words, example.spans) for example in examples]
 
 
+def _read(entry: CorpusRecipe, data: Path) -> list[Sentence]:
+    """Text alone may come in any form that `tag` reads, such as a dump of a topic."""
+    path = data / entry.path
+    if entry.train or entry.dev or entry.test or is_corpus(path, entry.encoding):
+        return read_corpus(path, entry.encoding)
+    decoder, sentences = Decoder(), []
+    for item in DocumentFile(path, SourceSettings(encoding=entry.encoding or ""), decoder).items:
+        document = item.decoded(decoder)
+        if isinstance(document, DocumentError):
+            raise SetupError(f"{item.place}: {document.detail}")
+        batch = TextBatch([document.text])
+        starts, ends = batch.tokens.starts, batch.tokens.ends
+        for first, end in zip(*windows(batch.sentence_bounds())[2:], strict=True):
+            sentences.append(Sentence(document.text[starts[first] : ends[end - 1]], []))
+    return sentences
+
+
 def _check_parts(recipe: Recipe) -> None:
     for entry in recipe.corpus:
-        if not (entry.train or entry.dev or entry.text):
+        if not (entry.train or entry.dev or entry.text or entry.test):
             raise SetupError(f"The recipe does not use {entry.path}. Set `train`, `dev` or `text`.")
-        dev_start, dev_end = _fractions(entry.dev)
-        for start, end in (_fractions(entry.train), _fractions(entry.text)):
-            if max(start, dev_start) < min(end, dev_end):
-                raise SetupError(f"The dev part of {entry.path} is also trained on. Separate them.")
+        if entry.measure_only and entry.train:
+            raise SetupError(f"The labels of {entry.path} are for measuring only. Drop `train`.")
+        for name, held, others in (
+            ("dev", entry.dev, (entry.train, entry.text)),
+            ("test", entry.test, (entry.train, entry.text, entry.dev)),
+        ):
+            first, last = _fractions(held)
+            if any(max(start, first) < min(end, last) for start, end in map(_fractions, others)):
+                raise SetupError(f"The {name} part of {entry.path} is also trained on. Move it.")
 
 
 def _fractions(part: Part) -> tuple[float, float]:
@@ -110,8 +148,8 @@ def _cut(sentences: list[Sentence], part: Part) -> list[Sentence]:
     return sentences[round(start * len(sentences)) : round(end * len(sentences))]
 
 
-def _labels_in(sentences: list[Sentence], rename: dict[str, str]) -> set[str]:
-    return {rename.get(span.label, span.label) for each in sentences for span in each.spans}
+def _labels_in(sentences: list[Sentence], rename: Callable[[str], str]) -> set[str]:
+    return {rename(span.label) for each in sentences for span in each.spans}
 
 
 def _examples(

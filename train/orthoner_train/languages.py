@@ -1,59 +1,81 @@
 """A matrix for each language: fitted, then kept only where it beats the identity."""
 
 import logging
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 import msgspec
-import regex
+import torch
 from tqdm import tqdm
 
 from orthoner._model.lexicon import Lexicon, table_serving
 from orthoner._model.manifest import PIVOT, Comparison, Language
 from orthoner._vectors.embedder import Alignment, Embedder
+from orthoner._vectors.table import look_up
+from orthoner_train.alignment.dictionaries import Pair, files_by_language
+from orthoner_train.alignment.language import aligned
+from orthoner_train.alignment.matrix_file import read_matrix
+from orthoner_train.alignment.procrustes import MIN_PAIRS
 from orthoner_train.dataset import Dataset
-from orthoner_train.dictionaries import Pair
-from orthoner_train.examples import Corpus, contents
-from orthoner_train.procrustes import MIN_PAIRS, fit_language, vectors_of
-from orthoner_train.recipe import NetworkRecipe, TrainingRecipe, digest
+from orthoner_train.examples import Corpus, Example, contents
+from orthoner_train.network.encoder import MAX_LANGUAGES
+from orthoner_train.network.tagger import CrfTagger
+from orthoner_train.recipe import AlignmentRecipe, NetworkRecipe, TrainingRecipe, digest
 from orthoner_train.tables import Tables
 from orthoner_train.trainer import Trainer
 
 log = logging.getLogger(__name__)
 
 _JUDGE_STEPS = 100  # for each epoch at least, or a small corpus would teach it nothing
-_LATIN = regex.compile(r"\p{Latin}")
 
 
 def fit_lexicon(
-    tables: Tables, dictionaries: dict[str, list[Pair]], aliases: dict[str, str]
+    tables: Tables, dictionaries: dict[str, list[Pair]], recipe: AlignmentRecipe, data: Path
 ) -> Lexicon:
-    """Keeps the matrices that beat the identity on held-out word pairs."""
     name = tables.name_for(PIVOT)
+    table = tables.opened[name]
+    published = files_by_language(recipe.matrices, data, recipe.languages)
     words = sorted({pair.english for pairs in dictionaries.values() for pair in pairs})
-    vectors = vectors_of(tables.opened[name], words)
+    vectors = look_up(table, words)
     centre = vectors[vectors.any(axis=1)].mean(axis=0) if vectors.any() else None
-    english = Embedder(tables.opened[name], Alignment(centre))
-    alignments = {PIVOT: english.alignment}
+    english = Embedder(table, Alignment(centre))
     fingerprint = tables.sources[name].fingerprint
     languages = {PIVOT: Language(table=name, table_fingerprint=fingerprint, matrix="identity")}
-    for lang, pairs in tqdm(dictionaries.items(), "aligning", leave=False):
+    alignments = {PIVOT: english.alignment}
+    for lang in tqdm(sorted({*dictionaries, *published} - {PIVOT}), "aligning", leave=False):
         own = table_serving(lang, tables.sources)
-        fit = None if own is None else fit_language(pairs, tables.opened[own], english)
-        if own is None or fit is None:
-            log.warning("No matrix for %s: the tables know under %d of its pairs.", lang, MIN_PAIRS)
+        if own is None:
+            log.warning("No matrix for %s: no table serves it.", lang)
             continue
-        helps = fit.precision_at_1.fitted > fit.precision_at_1.identity
-        alignments[lang] = fit.alignment if helps else replace(fit.alignment, matrix=None)
-        languages[lang] = Language(
-            table=own,
-            table_fingerprint=tables.sources[own].fingerprint,
-            matrix="fitted" if helps else "identity",
-            latin_script=5 * sum(bool(_LATIN.match(pair.foreign)) for pair in pairs) > len(pairs),
-            dictionary_pairs=fit.pairs,
-            precision_at_1=fit.precision_at_1,
+        matrix = read_matrix(published[lang], table.matrix.shape[1]) if lang in published else None
+        entry = Language(
+            table=own, table_fingerprint=tables.sources[own].fingerprint, matrix="fitted"
         )
-    return Lexicon(tables.sources, tables.opened.__getitem__, languages, alignments, aliases)
+        pairs = dictionaries.get(lang, [])
+        if found := aligned(entry, tables.opened[own], english, pairs, matrix, recipe.plain):
+            languages[lang], alignments[lang] = found
+        else:
+            log.warning("No matrix for %s: the tables know under %d of its pairs.", lang, MIN_PAIRS)
+    return Lexicon(tables.sources, tables.opened.__getitem__, languages, alignments, recipe.aliases)
+
+
+def with_training(
+    lexicon: Lexicon, examples: Iterable[Example], translated: Collection[str]
+) -> Lexicon:
+    """Notes what each language is trained on, and numbers those that have real text."""
+    seen = {(each.lang, "labels" if each.soft is None else "teacher") for each in examples}
+    numbered = sorted({lang for lang, _ in seen})[: MAX_LANGUAGES - 1]
+    seen |= {(lang, "translations") for lang in translated}
+    languages = {
+        lang: msgspec.structs.replace(
+            entry,
+            number=numbered.index(lang) + 1 if lang in numbered else 0,
+            trained_on=sorted(kind for own, kind in seen if own == lang),
+        )
+        for lang, entry in lexicon.languages.items()
+    }
+    return lexicon.with_alignments(languages, lexicon.alignments)
 
 
 def check_on_dev(
@@ -73,10 +95,12 @@ def check_on_dev(
     data = Dataset(train, labels, lexicon)
     batch_words = min(1000, 1 + int(data.lengths.sum()) // _JUDGE_STEPS)
     schedule = TrainingRecipe(epochs=4, batch_words=batch_words)
-    trainer = Trainer(NetworkRecipe(hidden=96), schedule, labels, seed)
-    dev = {c.recipe.path: Dataset(c.dev, labels, lexicon) for c in english if c.dev}
-    name = digest(trainer, contents(train), lexicon.tables, list(lexicon.languages))
-    judge = trainer.fit(data, dev or {"train": data}, folder / f"judge-{name}.pt")
+    trainer = Trainer(schedule, seed)
+    dev = [Dataset(corpus.dev, labels, lexicon) for corpus in english if corpus.dev]
+    name = digest(trainer, labels, contents(train), lexicon.tables, list(lexicon.languages))
+    torch.manual_seed(seed)
+    judge = CrfTagger(NetworkRecipe(hidden=96), data.dimension, labels, {})
+    trainer.fit(judge, lambda epoch: data, dev or [data], folder / f"judge-{name}.pt")
 
     languages, alignments = dict(lexicon.languages), dict(lexicon.alignments)
     unrotated = {lang: replace(each, matrix=None) for lang, each in alignments.items()}

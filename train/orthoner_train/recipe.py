@@ -11,6 +11,7 @@ from orthoner._model.manifest import TableKind
 from orthoner._structs import check_format, convert, read_toml
 
 RECIPE_FORMAT = 1
+NAME_PATTERN = r"^[A-Za-z0-9][\w.-]*$"
 
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(gt=0)]
@@ -30,8 +31,10 @@ class CorpusRecipe(Section, frozen=True, kw_only=True):
     train: Part = False
     dev: Part = False
     text: Part = False
+    test: Part = False
+    measure_only: bool = False
     teacher_words: Count = 0
-    repeat: Positive = 1
+    repeat: Rate = 1.0
     trim_attached: bool = False
     encoding: str | None = None
     credit: str = ""
@@ -42,6 +45,7 @@ class TableRecipe(Section, frozen=True, kw_only=True):
     kind: TableKind
     source: str
     dimension: Positive = 300
+    top: Count = 0
     languages: list[str] = []
     scripts: list[str] = []
 
@@ -49,15 +53,28 @@ class TableRecipe(Section, frozen=True, kw_only=True):
 class AlignmentRecipe(Section, frozen=True, kw_only=True):
     dictionaries: str = ""
     english_column: Literal[1, 2] = 1
+    matrices: str = ""
+    languages: list[str] = []
+    plain: bool = False
+    true_case: bool = False
     aliases: dict[str, str] = {}
     credit: str = ""
     licence: str = ""
 
 
 class NetworkRecipe(Section, frozen=True, kw_only=True):
-    projection: Positive = 160
-    hidden: Positive = 128
+    kind: Literal["bilstm", "lstm", "window"] = "bilstm"
+    lookup: Literal["pretrained", "random", "fine-tuned"] = "pretrained"
+    # The int8 copy adds one number to a code and two units to a layer, which makes round sizes.
+    projection: Positive = 127
+    hidden: Positive = 126
     layers: Positive = 1
+    neighbours: Count = 2
+    shapes: bool = True
+    table_facts: bool = False
+    language: bool = False
+    gazetteer: str = ""
+    capitals: bool = False
     spelling_rows: Count = 0
     spelling_width: Positive = 16
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.2
@@ -75,7 +92,10 @@ class AugmentRecipe(Section, frozen=True, kw_only=True):
     joined: Share = 0.0
     recased: Share = 0.0
     swapped_names: Share = 0.0
+    decorated: Share = 0.0
+    particles: Share = 0.0
     translated_words: Count = 0
+    translated_languages: list[str] = []
 
 
 class TeacherRecipe(Section, frozen=True, kw_only=True):
@@ -88,11 +108,11 @@ class TeacherRecipe(Section, frozen=True, kw_only=True):
 
 class Recipe(Section, frozen=True, kw_only=True):
     format: int = RECIPE_FORMAT
-    name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w.-]*$")]
+    name: Annotated[str, Meta(pattern=NAME_PATTERN)]
     seed: Count = 1
     labels: list[str] = []
     rename: dict[str, str] = {}
-    tables: Annotated[dict[str, TableRecipe], Meta(min_length=1)]
+    tables: dict[str, TableRecipe] = {}
     corpus: Annotated[list[CorpusRecipe], Meta(min_length=1)]
     alignment: AlignmentRecipe = field(default_factory=AlignmentRecipe)
     network: NetworkRecipe = field(default_factory=NetworkRecipe)

@@ -1,18 +1,21 @@
 """What `train` leaves for `export`: `trained.json`, the weights and the alignment."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
 import safetensors.numpy
 import safetensors.torch
+from torch import Tensor
 
 from orthoner._errors import SetupError
 from orthoner._model.folder import ALIGNMENT_FILE
 from orthoner._model.manifest import Manifest
 from orthoner._structs import check_format, convert
 from orthoner._vectors.table import Vectors
+from orthoner_train.network.encoder import lists_in
+from orthoner_train.network.tagger import CrfTagger
 from orthoner_train.recipe import NetworkRecipe
-from orthoner_train.trainer import BiLstmCrf
 
 RUN_FORMAT = 1
 _SUMMARY_FILE = "trained.json"
@@ -23,12 +26,11 @@ class Trained(msgspec.Struct, frozen=True, kw_only=True):
     """Export adds the manifest's version, probe and checksums."""
 
     format: int = RUN_FORMAT
-    network: NetworkRecipe
-    dev_f1: dict[str, float]
+    f1: dict[str, float]  # on each corpus's dev or test part
     manifest: Manifest
 
 
-def write_run(run: Path, trained: Trained, model: BiLstmCrf, alignment: dict[str, Vectors]) -> None:
+def write_run(run: Path, trained: Trained, model: CrfTagger, alignment: dict[str, Vectors]) -> None:
     # The summary marks a whole run, so it goes first and comes back last.
     (run / _SUMMARY_FILE).unlink(missing_ok=True)
     safetensors.torch.save_file(model.cpu().state_dict(), run / _WEIGHTS_FILE)
@@ -36,7 +38,7 @@ def write_run(run: Path, trained: Trained, model: BiLstmCrf, alignment: dict[str
     (run / _SUMMARY_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(trained)))
 
 
-def read_run(run: Path) -> tuple[Trained, BiLstmCrf]:
+def read_run(run: Path) -> tuple[Trained, CrfTagger]:
     try:
         values = msgspec.json.decode((run / _SUMMARY_FILE).read_bytes(), type=dict)
         weights = safetensors.torch.load_file(run / _WEIGHTS_FILE)
@@ -46,6 +48,11 @@ def read_run(run: Path) -> tuple[Trained, BiLstmCrf]:
         ) from error
     check_format(values.get("format"), RUN_FORMAT, run)
     trained = convert(values, Trained, run / _SUMMARY_FILE)
-    model = BiLstmCrf(trained.network, trained.manifest.dimension, trained.manifest.labels)
+    return trained, restored(trained.manifest, weights)
+
+
+def restored(manifest: Manifest, weights: Mapping[str, Tensor]) -> CrfTagger:
+    network = convert(manifest.network, NetworkRecipe, "The manifest's network")
+    model = CrfTagger(network, manifest.dimension, manifest.labels, lists_in(weights))
     model.load_state_dict(weights)
-    return trained, model.eval()
+    return model.eval()

@@ -9,7 +9,7 @@ from orthoner._errors import SetupError
 from orthoner._model.lexicon import table_serving
 from orthoner._model.manifest import TableSource
 from orthoner._vectors.pieces import Projection, fetch_embeddings
-from orthoner._vectors.sources import file_fingerprint, open_table
+from orthoner._vectors.sources import file_source, open_table
 from orthoner._vectors.table import Vectors, VectorTable
 from orthoner_train.recipe import TableRecipe
 
@@ -25,7 +25,7 @@ class Tables:
     def name_for(self, lang: str) -> str:
         name = table_serving(lang, self.sources)
         if name is None:
-            raise SetupError(f"No table of the recipe serves {lang!r}. List it in `languages`.")
+            raise SetupError(f"No table of the recipe serves {lang!r}. Add one, or use --from.")
         return name
 
 
@@ -39,11 +39,12 @@ def load_tables(recipes: dict[str, TableRecipe], data: Path) -> Tables:
             tables.projections[name] = principal_axes(embeddings.weights, recipe.dimension)
             fingerprint = embeddings.fingerprint(tables.projections[name])
         else:
-            fingerprint = file_fingerprint(path)
+            fingerprint = file_source(path, recipe.kind, recipe.top).fingerprint
         tables.sources[name] = TableSource(
             kind=recipe.kind,
             source=location,
             fingerprint=fingerprint,
+            top=recipe.top,
             languages=recipe.languages,
             scripts=recipe.scripts,
         )

@@ -3,21 +3,20 @@
 import random
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from orthoner._errors import require_extra
-from orthoner_train.checkpoints import best_device, load_state, save_state
+from orthoner._errors import SetupError, require_extra
+from orthoner_train.checkpoints import load_state, save_state
+from orthoner_train.devices import best_device, mixed_precision
 from orthoner_train.examples import Corpus, Example, first_words
 from orthoner_train.recipe import TeacherRecipe, digest
-from orthoner_train.targets import tag_evidence
+from orthoner_train.targets import tag_evidence, with_soft_labels
 
 _MAX_WORDS = 120
 _PIECES_PER_WORD = 4
@@ -74,36 +73,35 @@ class Teacher(nn.Module):
         inputs = nn.utils.rnn.pad_sequence(sequences, True, padding).to(self.encoder.device)
         hidden = self.encoder(input_ids=inputs, attention_mask=inputs != padding).last_hidden_state
         scores: Tensor = self.head(hidden[rows, columns])
-        return scores.log_softmax(-1)
+        return scores.float().log_softmax(-1)
 
 
 def teacher_labelled(
     recipe: TeacherRecipe, corpora: list[Corpus], labels: list[str], seed: int, folder: Path
-) -> list[Example]:
-    """The corpora's `text` parts with soft labels. Tuning and labels are kept in `folder`."""
+) -> list[list[Example]]:
+    """Each corpus's `text` part with soft labels. Tuning and labels are kept in `folder`."""
     gold = _tuning_sample(corpora, seed)
+    if not gold:
+        raise SetupError("The teacher has nothing to learn from. Set a corpus's `teacher_words`.")
     folder /= digest(recipe, labels, seed, [(each.words, each.spans) for each in gold])
     teacher = None
-    labelled = []
-    for text in tqdm(list(_chunks(corpora)), "teacher's labels"):
+    labelled: list[list[Example]] = [[] for _ in corpora]
+    for index, text in tqdm(list(_chunks(corpora)), "teacher's labels"):
         path = folder / f"{text[0].lang}-{digest([each.words for each in text])}.pt"
         if not path.exists():
             if teacher is None:
                 teacher = _for_labelling(_tune(recipe, gold, labels, seed, folder / "teacher.pt"))
             save_state({"soft": _label(teacher, text)}, path)
-        soft: list[NDArray[np.float16]] = np.split(
-            load_state(path)["soft"].numpy(), np.cumsum([len(each.words) for each in text])[:-1]
-        )
-        labelled += [replace(each, soft=rows) for each, rows in zip(text, soft, strict=True)]
+        labelled[index] += with_soft_labels(text, load_state(path)["soft"].numpy(), labels)
     return labelled
 
 
-def _chunks(corpora: list[Corpus]) -> Iterator[list[Example]]:
+def _chunks(corpora: list[Corpus]) -> Iterator[tuple[int, list[Example]]]:
     """Labels are cached by the chunk, so that an interruption or more text repeats little."""
-    for corpus in corpora:
+    for index, corpus in enumerate(corpora):
         text = [example for example in corpus.text if len(example.words) <= _MAX_WORDS]
         for start in range(0, len(text), _CHUNK_SENTENCES):
-            yield text[start : start + _CHUNK_SENTENCES]
+            yield index, text[start : start + _CHUNK_SENTENCES]
 
 
 def _tuning_sample(corpora: list[Corpus], seed: int) -> list[Example]:
@@ -143,7 +141,9 @@ def _tune(
         optimizer.param_groups[0]["lr"] = recipe.learning_rate * min(progress / 0.05, 1 - progress)
         examples = [gold[index] for index in batches[step - 1]]
         evidence = np.concatenate([tag_evidence(example, labels) for example in examples])
-        loss = -(teacher(examples) + torch.from_numpy(evidence).to(device)).logsumexp(-1).mean()
+        with mixed_precision():
+            scores = teacher(examples)
+        loss = -(scores + torch.from_numpy(evidence).to(device)).logsumexp(-1).mean()
         optimizer.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(tuned.values(), 1.0)

@@ -6,13 +6,15 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from orthoner._errors import SetupError
 from orthoner._model.manifest import Comparison
-from orthoner._text.normal_form import normal_form
 from orthoner._vectors.embedder import Alignment, Embedder
-from orthoner._vectors.table import Vectors, VectorTable, look_up
-from orthoner_train.dictionaries import Pair
+from orthoner._vectors.table import Vectors, VectorTable, look_up, unit_length
+from orthoner_train.alignment.dictionaries import Pair, identical_pairs
 
 MIN_PAIRS = 100
+_MIN_PROBES = 10
+_MIN_LIKENESS = 0.12
 _PULLS = (0.0, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 _MAX_QUERIES = 1000
 _MAX_CANDIDATES = 10_000
@@ -36,18 +38,45 @@ class Fit:
     precision_at_1: Comparison
 
 
-def vectors_of(table: VectorTable, words: list[str]) -> Vectors:
-    return look_up(table, [normal_form(word) for word in words])
+def check_direction(
+    matrix: Vectors, pairs: list[Pair], table: VectorTable, english: VectorTable
+) -> None:
+    """Refuses a transposed matrix, or one for other vectors. Both can be perfectly orthogonal.
+
+    The probes are the dictionary's pairs, or without any the words that both tables spell alike.
+    """
+    pairs = pairs or identical_pairs(table, english)
+    pairs = pairs[:: 1 + len(pairs) // _MAX_QUERIES]
+    source = look_up(table, [pair.foreign for pair in pairs])
+    target = look_up(english, [pair.english for pair in pairs])
+    known = source.any(axis=1) & target.any(axis=1)
+    if known.sum() < _MIN_PROBES:
+        raise SetupError("Too few word pairs have vectors to check the matrix. Give a dictionary.")
+    # Centred, or the direction that all words share would pass for a match.
+    source, target = (unit_length(x[known] - x[known].mean(axis=0)) for x in (source, target))
+    forth, back = (np.vecdot(unit_length(source @ m), target).mean() for m in (matrix, matrix.T))
+    if back > max(forth + _MIN_LIKENESS / 2, _MIN_LIKENESS):
+        raise SetupError(
+            f"The matrix is transposed: word pairs have a mean cosine of {forth:.2f} through it, "
+            f"and {back:.2f} through its transpose. Transpose it, or swap source and target."
+        )
+    if forth < _MIN_LIKENESS:
+        raise SetupError(
+            f"The matrix was fitted to other vectors: word pairs have a mean cosine of {forth:.2f} "
+            "through it. Use the vectors that it was made for, or fit a new one."
+        )
 
 
-def fit_language(pairs: list[Pair], table: VectorTable, english: Embedder) -> Fit | None:
+def fit_language(
+    pairs: list[Pair], table: VectorTable, english: Embedder, may_pull: bool = True
+) -> Fit | None:
     """None if the tables know too few of the pairs.
 
     A tenth of the foreign words chooses the pull, and another tenth measures the result.
     The matrix returned is then fitted on all pairs.
     """
-    source = vectors_of(table, [pair.foreign for pair in pairs])
-    target = english.alignment.apply(vectors_of(english.table, [pair.english for pair in pairs]))
+    source = look_up(table, [pair.foreign for pair in pairs])
+    target = english.alignment.apply(look_up(english.table, [pair.english for pair in pairs]))
     known = source.any(axis=1) & target.any(axis=1)
     if known.sum() < MIN_PAIRS:
         return None
@@ -59,7 +88,7 @@ def fit_language(pairs: list[Pair], table: VectorTable, english: Embedder) -> Fi
     choosing, measuring = (_Retrieval(pairs, source, target, tenth == each) for each in (0, 1))
     fitting = source[tenth > 1], target[tenth > 1]
     # Separate tables share no axes, so there the identity means nothing.
-    pulls = _PULLS if table is english.table else (0.0,)
+    pulls = _PULLS if may_pull and table is english.table else (0.0,)
     pull = max(reversed(pulls), key=lambda each: choosing.precision(procrustes(*fitting, each)))
     comparison = Comparison(
         fitted=measuring.precision(procrustes(*fitting, pull)),

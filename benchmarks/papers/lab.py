@@ -1,0 +1,63 @@
+"""Trains, exports and scores variants of a recipe. Each result is kept, so a run can resume."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import orjson
+
+from benchmarks.scoring import corpus_items, pipeline_with, score, unrotated
+from orthoner._evaluation.predictions import ModelPredictor
+from orthoner._evaluation.report import Report
+from orthoner._model.folder import ModelFolder
+from orthoner_train.export import export
+from orthoner_train.recipe import Recipe, digest, read_recipe
+from orthoner_train.train import train
+
+RECIPES = Path(__file__).parents[2] / "train" / "recipes"
+
+
+@dataclass(frozen=True)
+class Result:
+    """`reports` are by language, and also by `LANG unaligned`."""
+
+    recipe: Recipe
+    run: Path
+    reports: dict[str, Report]
+
+    def cell(self, name: str) -> str:
+        report = self.reports[name]
+        return f"{report['token_weighted_f1']:.3f} / {report['entity']['micro']['f1']:.3f}"
+
+
+@dataclass(frozen=True)
+class Lab:
+    data: Path
+    runs: Path
+    plots: Path
+
+    def result(self, name: str, **network: Any) -> Result:
+        recipe = read_recipe(RECIPES / f"{name}.toml")
+        recipe = msgspec.structs.replace(
+            recipe, network=msgspec.structs.replace(recipe.network, **network)
+        )
+        run = self.runs / f"{name}-{digest(recipe)}"
+        if not (run / "reports.json").exists():
+            train(recipe, self.data, run)
+            folder = ModelFolder.open(export(run, run / "repository"))
+            (run / "reports.json").write_bytes(orjson.dumps(self._reports(recipe, folder)))
+        return Result(recipe, run, orjson.loads((run / "reports.json").read_bytes()))
+
+    def _reports(self, recipe: Recipe, folder: ModelFolder) -> dict[str, Report]:
+        reports = {}
+        for corpus in (each for each in recipe.corpus if each.test):
+            part = corpus.test if isinstance(corpus.test, tuple) else (0, 1)
+            items = corpus_items(self.data / corpus.path, corpus.lang, *part)
+            variants = {corpus.lang: {}}
+            if corpus.lang != "en":
+                variants[f"{corpus.lang} unaligned"] = unrotated(folder.lexicon(), [corpus.lang])
+            for name, changed in variants.items():
+                predictor = ModelPredictor(pipeline_with(folder, changed))
+                reports[name] = score(predictor, items, corpus.lang)
+        return reports

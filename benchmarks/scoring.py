@@ -1,0 +1,46 @@
+"""Scoring a corpus from raw text, as `orthoner evaluate` does."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from orthoner._documents import Decoder
+from orthoner._engines.onnx import OnnxEngine
+from orthoner._entities.assembly import Assembly
+from orthoner._evaluation.evaluate import evaluate
+from orthoner._evaluation.gold import GoldReader, LabelMap
+from orthoner._evaluation.predictions import Predictor
+from orthoner._evaluation.report import Report
+from orthoner._language.detect import LangidIdentifier
+from orthoner._model.folder import ONNX_FILE, WORDS_FILE, ModelFolder
+from orthoner._model.lexicon import Lexicon
+from orthoner._pipeline import Pipeline
+from orthoner._settings import SourceSettings
+from orthoner._sources.file import DocumentFile
+from orthoner._sources.item import Item
+from orthoner._vectors.embedder import Alignment
+
+
+def corpus_items(path: Path, lang: str, start: float = 0, end: float = 1) -> list[Item]:
+    items = list(DocumentFile(path, SourceSettings(), Decoder(default_lang=lang)).items)
+    return items[round(start * len(items)) : round(end * len(items))]
+
+
+def score(
+    predictor: Predictor, items: Sequence[Item], lang: str | None, labels: Sequence[str] = ()
+) -> Report:
+    """Without `lang` it is detected, unless the items name theirs."""
+    reader = GoldReader(Decoder(default_lang=lang), LabelMap({}, predictor.labels))
+    return evaluate(items, reader, predictor, labels)[0]
+
+
+def unrotated(lexicon: Lexicon, languages: Collection[str]) -> dict[str, Alignment]:
+    return {lang: replace(lexicon.alignments[lang], matrix=None) for lang in languages}
+
+
+def pipeline_with(folder: ModelFolder, changed: Mapping[str, Alignment]) -> Pipeline:
+    """In float32, with some languages aligned otherwise than the model has them."""
+    lexicon = folder.lexicon()
+    lexicon = lexicon.with_alignments(lexicon.languages, {**lexicon.alignments, **changed})
+    engine = OnnxEngine(folder.read(WORDS_FILE), folder.read(ONNX_FILE))
+    return Pipeline(folder.manifest, lexicon, folder.crf(), engine, LangidIdentifier(), Assembly())

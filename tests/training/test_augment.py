@@ -1,0 +1,68 @@
+from random import Random
+
+import numpy as np
+
+from orthoner._corpora.sentence import Span
+from orthoner_train.alignment.dictionaries import Pair
+from orthoner_train.augment import style
+from orthoner_train.augment.epochs import Epochs
+from orthoner_train.augment.names import NamePool
+from orthoner_train.examples import Example
+from orthoner_train.recipe import AugmentRecipe
+from orthoner_train.word_lists import capital_shares
+
+ENGLISH = [
+    Example("en", ["to", "New", "York", "now", "."], [Span(1, 3, "LOC")]),
+    Example("en", ["Oslo", "is", "cold"], [Span(0, 1, "LOC")]),
+    Example("en", ["says", "Acme"], [Span(1, 2, "ORG")]),
+]
+EVERYTHING = AugmentRecipe(joined=1, recased=1, swapped_names=1, decorated=1, translated_words=50)
+
+
+def names_in(examples):
+    return {(" ".join(each.words[a:b]), label) for each in examples for a, b, label in each.spans}
+
+
+def test_altered_copies_keep_their_spans_on_the_names():
+    dictionary = {"de": [Pair("to", "bis nach"), Pair("new", "neu")]}
+    copies = Epochs([(ENGLISH, 50)], EVERYTHING, dictionary, 1).examples(0)
+    assert {(name.lower(), label) for name, label in names_in(copies)} == {
+        *((place, "LOC") for place in ("new york", "neu york", "oslo")),
+        ("acme", "ORG"),
+    }
+    assert {("oslo", "LOC"), ("NEW YORK", "LOC")} <= names_in(copies)
+    assert ["bis", "nach"] in [each.words[:2] for each in copies if each.lang == "de"]
+    assert {"#", "@", "(", "|"} <= {word for each in copies for word in each.words}
+
+
+def test_each_epoch_draws_anew_and_the_seed_decides():
+    def drawn(seed, epoch):
+        return [
+            each.words for each in Epochs([(ENGLISH, 9.5)], EVERYTHING, {}, seed).examples(epoch)
+        ]
+
+    assert drawn(1, 0) == drawn(1, 0) != drawn(1, 1) != drawn(2, 1)
+
+
+def test_a_dictionary_lends_the_translations_of_known_names():
+    pool = NamePool(ENGLISH, {"ru": [Pair("Oslo", "Осло"), Pair("cold", "холодный")]})
+    chance = Random(0)
+    assert {pool.choose("ru", "LOC", chance) for _ in range(2000)} == {(), ("Осло",)}
+
+
+def test_a_doubtful_teachers_names_are_not_spread():
+    soft = np.full((1, 3), 1 / 3, np.float16)
+    pool = NamePool([Example("en", ["Maybe"], [Span(0, 1, "LOC")], soft=soft)], {})
+    assert pool.choose("en", "LOC", Random(0)) == ()
+
+
+def test_arabic_particles_attach_as_they_are_written():
+    example, chance = Example("ar", ["زار", "القاهرة"], [Span(1, 2, "LOC")]), Random(0)
+    found = {style.with_particles(example, chance).words[1] for _ in range(99)}
+    assert found == {"القاهرة", "والقاهرة", "بالقاهرة", "للقاهرة"}
+
+
+def test_a_word_is_as_capitalised_as_its_english_translations():
+    examples = [Example("en", ["The", "Ocean", "ocean", "ocean", "ocean"], [])]
+    pairs = [Pair("ocean", "محيط"), Pair("Cairo", "القاهرة")]
+    assert capital_shares(examples, pairs) == {"ocean": 0.25, "محيط": 0.25, "القاهرة": 1}

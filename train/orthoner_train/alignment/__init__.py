@@ -1,0 +1,1 @@
+"""Carrying one language's vectors onto another's. Nothing here needs torch."""

@@ -1,0 +1,39 @@
+"""Changes to an example that keep its spans on their names."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from orthoner._corpora.sentence import Span
+from orthoner_train.examples import Example
+
+Name = tuple[str, ...]
+
+_SURE = 0.6
+
+
+def is_sure(example: Example) -> bool:
+    """Whether its spans can stand without a teacher's probabilities."""
+    return example.soft is None or bool(example.soft.max(axis=1).min() >= _SURE)
+
+
+def regrouped(example: Example, groups: Sequence[Sequence[str]]) -> Example:
+    """Each word replaced by its group of words."""
+    edges = [0, *accumulate(map(len, groups))]
+    spans = [Span(edges[start], edges[end], label) for start, end, label in example.spans]
+    return replace(example, words=[w for group in groups for w in group], spans=spans, soft=None)
+
+
+def chained(like: Example, *parts: Example | Sequence[str]) -> Example:
+    """Examples and plain words, one after another."""
+    words: list[str] = []
+    spans: list[Span] = []
+    for part in parts:
+        if isinstance(part, Example):
+            spans += (Span(len(words) + a, len(words) + b, label) for a, b, label in part.spans)
+        words += part.words if isinstance(part, Example) else part
+    return replace(like, words=words, spans=spans, soft=None)
+
+
+def named(lang: str, name: Sequence[str], label: str) -> Example:
+    return Example(lang, list(name), [Span(0, len(name), label)])

@@ -1,0 +1,104 @@
+"""What real streams have and Wikipedia lacks. Each edit may return its example unchanged."""
+
+import string
+from collections.abc import Callable
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+
+from orthoner._text.tokens import tokenize
+from orthoner_train.augment.edits import chained, named, regrouped
+from orthoner_train.augment.names import NamePool
+from orthoner_train.examples import Example
+
+_STOPS = (".", "。", "।")
+_PARTICLES = "ووبل"  # and, in, for
+
+
+def joined(first: Example, second: Example) -> Example:
+    """Two sentences as one, as when the splitter was in doubt."""
+    if (first.lang, first.unmarked) != (second.lang, second.unmarked):
+        return first
+    both = chained(first, first, second)
+    if first.soft is not None and second.soft is not None:
+        return replace(both, soft=np.concatenate([first.soft, second.soft]))
+    return both
+
+
+def recased(example: Example, chance: Random) -> Example:
+    """Chat and headlines: in one case throughout, and often with no full stop."""
+    styles: list[Callable[[str], str]] = [*[str.lower] * 4, *[str.upper] * 2, _headline_case, str]
+    words = list(map(chance.choice(styles), example.words))
+    is_free = len(words) > max([1, *(span.end for span in example.spans)])
+    if is_free and words[-1] in _STOPS and chance.random() < 0.5:
+        words.pop()
+    if words == example.words:
+        return example
+    soft = None if example.soft is None else example.soft[: len(words)]
+    return replace(example, words=words, soft=soft)
+
+
+def decorated(example: Example, names: NamePool, chance: Random) -> Example:
+    edits = [_with_dateline, _as_list, _as_list, _as_post, _as_post]
+    return chance.choice(edits)(example, names, chance)
+
+
+def with_particles(example: Example, chance: Random) -> Example:
+    """Arabic writes some words as one with the next, names too."""
+    groups = [[word] for word in example.words]
+    for start, _, _ in example.spans:
+        word = example.words[start]
+        if "\u0621" <= word[0] <= "\u064a" and word[0] not in _PARTICLES and chance.random() < 0.5:
+            particle = chance.choice(_PARTICLES)
+            groups[start] = [particle + (word[1:] if (particle + word).startswith("لال") else word)]
+    return regrouped(example, groups)
+
+
+def _headline_case(word: str) -> str:
+    return word.capitalize() if len(word) > 3 and word.islower() else word
+
+
+def _with_dateline(example: Example, names: NamePool, chance: Random) -> Example:
+    lang = example.lang
+    place, source = names.choose(lang, "LOC", chance), names.choose(lang, "ORG", chance)
+    if not (place and source):
+        return example
+    opening = named(lang, chance.choice([place, tuple(map(str.upper, place))]), "LOC")
+    credit = chained(example, ["("], named(lang, source, "ORG"), [")"])
+    day = [",", f"{chance.randint(1, 28)}.{chance.randint(1, 12)}.{chance.randint(1990, 2030)}"]
+    middle = chance.choice([credit, credit, chained(example, day), chained(example)])
+    return chained(example, opening, middle, [chance.choice("--:.")], example)
+
+
+def _as_list(example: Example, names: NamePool, chance: Random) -> Example:
+    """A name alone, as in a signature or a cell, or several with a separator."""
+    if not example.spans:
+        return example
+    label = chance.choice(example.spans).label
+    separator, is_numbered = chance.choice(",,;|/•*"), chance.random() < 0.2
+    parts: list[Example | list[str]] = []
+    for number in range(1, chance.choice([1, 1, 1, 2, 3, 5]) + 1):
+        if name := names.choose(example.lang, label, chance):
+            parts += [
+                [str(number), ")"] if is_numbered else [separator],
+                named(example.lang, name, label),
+            ]
+    return chained(example, *parts[not is_numbered :]) if parts else example
+
+
+def _as_post(example: Example, names: NamePool, chance: Random) -> Example:
+    """A hashtag leaves a name a name and a word a word. A handle and a link are not entities."""
+    inside = {index for start, end, _ in example.spans for index in range(start, end)}
+    plain = [w for i, w in enumerate(example.words) if i not in inside and w.isalpha()] or ["news"]
+    noise = "".join(chance.choices(string.ascii_letters + string.digits, k=chance.randint(5, 12)))
+    handle = ["@", *tokenize(f"{chance.choice(plain).lower()}{chance.randint(1, 999)}").words]
+    topics: list[Example | list[str]] = [["#"], [chance.choice(plain)]]
+    if example.spans:
+        start, end, label = chance.choice(example.spans)
+        if end - start == 1:
+            topics += [["#"], named(example.lang, example.words[start:end], label)]
+    link = [f"https://{noise[:4].lower()}.{chance.choice(['com', 'org', 'co'])}/{noise}"]
+    before = chance.choice([[], handle, ["RT", *handle, ":"]])
+    endings: list[list[Example | list[str]]] = [topics, [link], [*topics, link]]
+    return chained(example, before, example, *chance.choice(endings))
