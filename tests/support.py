@@ -10,13 +10,16 @@ import pytest
 from benchmarks.harness import ORTHONER
 from orthoner._crf import Crf
 from orthoner._documents import Document
+from orthoner._engines.batching import plan_buckets
+from orthoner._entities.assembly import Assembly
 from orthoner._language.detect import LangidIdentifier
 from orthoner._model.lexicon import Lexicon
 from orthoner._model.manifest import Language, Manifest, Probe, TableSource
 from orthoner._pipeline import Pipeline
-from orthoner._text.features import word_features
+from orthoner._text.features import WORD_COLUMN, spelling_features
+from orthoner._text.words import Words
 from orthoner._vectors.embedder import Alignment
-from orthoner._vectors.words import WordTable, build_index
+from orthoner._vectors.word_table import WordTable, build_index
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("ORTHONER_TEST_DATA", ROOT.parent / "shared" / "data"))
@@ -35,17 +38,27 @@ def unavailable(reason):
 
 def word_table(vectors):
     matrix = np.array(list(vectors.values()), np.float32)
-    return WordTable(build_index(word.encode() for word in vectors), matrix)
+    return WordTable(build_index(word.encode() for word in vectors), matrix, vectors.keys)
+
+
+def word_hashes(words):
+    return spelling_features(Words.of(list(words)))[:, WORD_COLUMN]
 
 
 class ScriptedEngine:
     """Favours each word's tag in `script`, which is keyed by normal form, and O elsewhere."""
 
     def __init__(self, script):
-        hashes = word_features(list(script))[:, 1].tolist()
+        hashes = word_hashes(script).tolist()
         self._tags = dict(zip(hashes, map(TAGS.index, script.values()), strict=True))
         self.calls = []
         self.before_call = lambda batches: None
+
+    def encode(self, embedded):
+        return (embedded.features[:, WORD_COLUMN],)
+
+    def plan(self, lengths):
+        return plan_buckets(lengths, 4)
 
     def emissions(self, batches):
         if batches:
@@ -53,13 +66,13 @@ class ScriptedEngine:
             self.calls.append(batches)
         tag_of = np.vectorize(lambda word: self._tags.get(word, 0))
         favour = 8 * np.eye(len(TAGS), dtype=np.float32)
-        return [favour[tag_of(batch.features[:, :, 1])] for batch in batches]
+        return [favour[tag_of(batch.words[0])] for batch in batches]
 
     def close(self):
         pass
 
 
-def scripted_pipeline(engine, offset_unit="codepoint", identifier=None):
+def scripted_pipeline(engine, offset_unit="codepoint", identifier=None, **assembly):
     """English and German are aligned. The table serves a few scripts, and not Khmer."""
     scripts = ["Latn", "Arab", "Hans", "Jpan", "Thai", "Cyrl"]
     tables = {"t": TableSource(kind="words", source="", fingerprint=FINGERPRINT, scripts=scripts)}
@@ -78,11 +91,12 @@ def scripted_pipeline(engine, offset_unit="codepoint", identifier=None):
     alignments = dict.fromkeys(languages, Alignment())
     lexicon = Lexicon(tables, lambda name: table, languages, alignments, {"no": "nb"})
     crf = Crf(np.zeros(len(TAGS)), np.zeros(len(TAGS)), np.zeros((len(TAGS), len(TAGS))))
-    return Pipeline(manifest, lexicon, crf, engine, identifier or LangidIdentifier(), offset_unit)
+    identifier = identifier or LangidIdentifier()
+    return Pipeline(manifest, lexicon, crf, engine, identifier, Assembly(offset_unit, **assembly))
 
 
-def tag_one(text, script, lang="en", offset_unit="codepoint"):
-    pipeline = scripted_pipeline(ScriptedEngine(script), offset_unit)
+def tag_one(text, script, lang="en", offset_unit="codepoint", **assembly):
+    pipeline = scripted_pipeline(ScriptedEngine(script), offset_unit, **assembly)
     return pipeline.process([Document("a", text, lang)])[0]
 
 

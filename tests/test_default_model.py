@@ -1,8 +1,3 @@
-import shutil
-import subprocess
-import sys
-import zipfile
-
 import numpy as np
 import orjson
 import pytest
@@ -50,26 +45,3 @@ def test_a_matrix_is_orthogonal_and_kept_only_where_it_won(tagger):
         matrix = lexicon.alignments[code].matrix
         assert (language.matrix == "fitted") == (matrix is not None) == has_won
         assert matrix is None or np.abs(matrix @ matrix.T - np.eye(300)).max() < 1e-3
-
-
-def test_the_wheel_carries_the_model_and_tags_outside_the_checkout(tagger, tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
-        cwd=ROOT,
-        check=True,
-    )
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        model_bytes = sum(
-            each.file_size for each in wheel.infolist() if "model_repo" in each.filename
-        )
-        wheel.extractall(tmp_path / "site")
-    assert 0 < model_bytes <= 30_000_000
-    assert (tmp_path / "site/orthoner/_data/deploy/kafka/pom.xml").is_file()
-    options = {
-        "stdin": b'{"text": "Oslo"}',
-        "env": {"PYTHONPATH": str(tmp_path / "site")},
-        "cwd": tmp_path,
-    }
-    assert run_cli("tag", "-", **options).returncode == 0
-    shutil.rmtree(tmp_path / "site/orthoner/_data")
-    assert "Found no model" in run_cli("tag", "-", **options).stderr

@@ -8,8 +8,8 @@ import pytest
 
 from orthoner import SetupError
 from orthoner._documents import Decoder, Document
+from orthoner._kafka.cut import Cut, parse_cut
 from orthoner._settings import ConnectionSettings, SourceSettings
-from orthoner._sources.cut import Cut, parse_cut
 from orthoner._sources.source import open_source
 from tests.evaluation.helpers import entity, items_of, reader
 

@@ -1,7 +1,10 @@
 """Workers on threads, with a scripted engine and the real Kafka transport."""
 
+import threading
 import uuid
 from contextlib import contextmanager
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import orjson
 import psutil
@@ -73,3 +76,41 @@ def have_ended(pids):
             return False
 
     return not any(map(is_running, pids))
+
+
+def fetch(port, path):
+    """The status and the body. The status is None while nothing listens."""
+    connection = HTTPConnection("127.0.0.1", port, timeout=10)
+    try:
+        connection.request("GET", path)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+    except ConnectionError:
+        return None, ""
+    finally:
+        connection.close()
+
+
+@contextmanager
+def http_server(answer):
+    """Yields its URL. `answer` takes the request and its body, and returns a status and a body."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def respond(self):
+            status, body = answer(self, self.rfile.read(int(self.headers.get("Content-Length", 0))))
+            self.send_response(status)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_GET = do_POST = respond  # noqa: N815
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

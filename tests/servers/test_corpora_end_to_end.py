@@ -28,7 +28,8 @@ def test_two_workers_and_triton_give_the_spans_of_tag(kafka, triton, start_worke
     assert all(each.stop() == 0 and "Records: result" in each.output for each in workers)
 
     streamed = {result["id"]: essence(result) for result in results(topics)}
-    tagged = map(orjson.loads, run_cli("tag", "-", stdin=b"\n".join(lines)).stdout.split("\n")[:-1])
+    output = run_cli("tag", "-", "--precision", "float32", stdin=b"\n".join(lines)).stdout
+    tagged = map(orjson.loads, output.rstrip("\n").split("\n"))
     differing = [result for result in tagged if streamed[result["id"]] != essence(result)]
     print(f"{len(lines):,} sentences, {len(streamed):,} results, {len(differing)} differ")
     assert len(streamed) == len(lines) > 27_000

@@ -15,13 +15,14 @@ import orthoner
 from benchmarks.audit import essence
 from benchmarks.harness import LocalServer, Topics, wait_until
 from orthoner import UnavailableError
+from orthoner._engines.batching import Layout
 from orthoner._engines.engine import MAX_BATCH_SIZE
-from orthoner._engines.probe import ProbeCheck, probe_batch
+from orthoner._engines.probe import INT8_TOLERANCE, ProbeCheck
 from orthoner._loading import _engine
 from orthoner._local.server import claim_port
 from orthoner._model.folder import ModelFolder
 from orthoner._settings import ModelSettings
-from orthoner_train.export import random_batch
+from orthoner._text.words import Words
 from tests.servers.helpers import document, ids, results
 from tests.support import run_cli
 
@@ -44,12 +45,22 @@ def open_engine(folder, lexicon):
     return lambda **settings: closing(_engine(ModelSettings(**settings), folder, probe))
 
 
-@pytest.fixture(params=["onnx", "triton"])
+@pytest.fixture(params=["int8", "float32", "triton"])
 def engine(request, open_engine):
-    with open_engine(
-        triton=request.getfixturevalue("triton") if request.param == "triton" else ""
-    ) as opened:
+    is_remote = request.param == "triton"
+    settings = (
+        {"triton": request.getfixturevalue("triton")} if is_remote else {"precision": request.param}
+    )
+    with open_engine(**settings) as opened:
         yield opened
+
+
+def batch_of(engine, lexicon, *sentences, width=None):
+    lengths = np.array(list(map(len, sentences)))
+    plan = [(np.arange(len(lengths)), width)] if width else engine.plan(lengths)
+    embedded = lexicon.embedder("en").embed(Words.of([word for each in sentences for word in each]))
+    [batch] = Layout(lengths, plan).batches(engine.encode(embedded), np.arange(lengths.sum()))
+    return batch
 
 
 def statistics(address):
@@ -62,20 +73,21 @@ def statistics(address):
 class TestEveryEngine:
     def test_it_gives_the_manifests_emissions(self, engine, folder, lexicon):
         probe = folder.manifest.probe
-        [emissions] = engine.emissions([probe_batch(probe.words, lexicon)])
+        [emissions] = engine.emissions([batch_of(engine, lexicon, probe.words)])
+        tolerance = INT8_TOLERANCE if getattr(engine, "is_quantised", False) else 0.01
         assert emissions[0, : len(probe.words)] == pytest.approx(
-            np.array(probe.emissions), abs=2e-3
+            np.array(probe.emissions), abs=tolerance
         )
 
     def test_a_sentence_is_the_same_alone_and_beside_a_long_one(self, engine, lexicon):  # case 9
-        alone, mixed = probe_batch(RAIN, lexicon), random_batch([3, 120], 128, 300)
-        mixed.vectors[0, :3], mixed.features[0, :3] = alone.vectors[0, :3], alone.features[0, :3]
-        first, second = engine.emissions([alone, mixed])
+        mixed = batch_of(engine, lexicon, RAIN, ["NATO", "北", "7", "von"] * 30, width=128)
+        first, second = engine.emissions([batch_of(engine, lexicon, RAIN), mixed])
         assert second[0, :3] == pytest.approx(first[0, :3], abs=1e-4)
 
-    def test_answers_come_in_the_order_of_the_batches(self, engine):
+    def test_answers_come_in_the_order_of_the_batches(self, engine, lexicon):
         shapes = [(9, 128), (1, 8), (2, 16)]
-        outputs = engine.emissions([random_batch([5] * rows, width, 300) for rows, width in shapes])
+        batches = [batch_of(engine, lexicon, *[RAIN] * rows, width=width) for rows, width in shapes]
+        outputs = engine.emissions(batches)
         assert [(each.shape, each.dtype) for each in outputs] == [
             ((*s, 9), np.float32) for s in shapes
         ]
@@ -83,14 +95,16 @@ class TestEveryEngine:
 
 
 def test_concurrent_requests_of_like_length_are_merged(triton, lexicon, open_engine):  # case 11
-    batches = [probe_batch(["word"] * length, lexicon) for length in (9, 11, 14)] * 20
-    assert {batch.vectors.shape[1] for batch in batches} == {16}
+    sentences = [["word"] * length for length in (9, 11, 14)] * 20
     with open_engine(triton=triton) as engine:
+        batches = [batch_of(engine, lexicon, each) for each in sentences]
+        assert {batch.words[0].shape[1] for batch in batches} == {16}
         before = statistics(triton)
         outputs = engine.emissions(batches)
         requests, executions = statistics(triton) - before
     assert executions < 60 <= requests
-    with open_engine() as reference:
+    with open_engine(precision="float32") as reference:
+        batches = [batch_of(reference, lexicon, each, width=16) for each in sentences]
         assert np.array(outputs) == pytest.approx(np.array(reference.emissions(batches)), abs=1e-3)
 
 
@@ -99,7 +113,7 @@ def test_a_document_with_more_sentences_than_a_request_holds(triton, tagger):  #
     with orthoner.load(triton=triton) as remote:
         [result] = remote.tag([text])
     assert len(result["entities"]) == 4 * MAX_BATCH_SIZE + 1
-    assert essence(result) == essence(tagger.tag([text])[0])
+    assert essence(result) == essence(orthoner.load(precision="float32").tag([text])[0])
 
 
 def test_calls_past_the_deadline_are_retried(linux, topics, start_worker, tmp_path):  # case 13
@@ -138,7 +152,7 @@ def test_workers_pin_their_version_and_refuse_another_model(
     # Triton's version 3 is not the workers' version 3, and it has no version 4.
     swapped = copy_as(folder, tmp_path / "served", 3) / "model.pt"
     model = torch.jit.load(swapped)
-    model.output.bias.data += 1
+    model.context.output.bias.data += 1
     model.save(swapped)
     with LocalServer("triton", tmp_path, "--repository", tmp_path / "served") as server:
         server.ready()

@@ -80,7 +80,7 @@ def test_a_tombstone_is_forwarded_or_without_a_key_skipped(topics, java):  # cas
     with scripted_worker(topics) as worker:
         topics.wait_until_committed()
     assert [(each.key, each.value) for each in topics.read(topics.output)] == [(b"gone", None)]
-    assert (worker.counts, topics.committed()) == ({"tombstone": 1, "skipped": 1}, 2)
+    assert (worker.status.counts, topics.committed()) == ({"tombstone": 1, "skipped": 1}, 2)
 
 
 def test_binary_keys_null_headers_and_odd_text_come_through(topics, java):

@@ -7,11 +7,12 @@ import io
 import lzma
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from orthoner._errors import SetupError
 
@@ -27,8 +28,11 @@ _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[Any], Any]] = {
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
-    """Open `path` (`-` is stdin), decompressing gzip, bzip2 and xz whatever the file's name."""
+def open_bytes(path: Path, members: Sequence[str] = ()) -> Iterator[io.BufferedReader]:
+    """Open `path` (`-` is stdin), decompressing gzip, bzip2 and xz whatever the file's name.
+
+    Of a zip archive it opens the one file with the first suffix in `members` that any has.
+    """
     with ExitStack() as stack:
         stream: Any
         try:
@@ -39,14 +43,28 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
             stream = io.BufferedReader(stream)
         head = stream.peek(16)
         if head.startswith(b"PK\x03\x04"):
-            raise SetupError(f"{path} is a zip archive or an Office file. Extract it as text.")
+            stream = stack.enter_context(_zip_member(path, stream, members))
         for magic, decompress in _DECOMPRESSORS.items():
             if head.startswith(magic):
                 stream = stack.enter_context(decompress(stream))
         try:
             yield stream
-        except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
+        except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, BadZipFile) as error:
             raise SetupError(f"{path} is cut off or damaged ({error}). Copy it again.") from error
+
+
+def _zip_member(path: Path, stream: Any, suffixes: Sequence[str]) -> io.BufferedReader:
+    if not suffixes:
+        raise SetupError(f"{path} is a zip archive or an Office file. Extract it as text.")
+    try:
+        archive = ZipFile(stream)
+        names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
+        for suffix in suffixes:
+            if len(found := [name for name in names if name.lower().endswith(suffix)]) == 1:
+                return io.BufferedReader(archive.open(found[0]), 1 << 20)  # type: ignore[arg-type]
+    except (BadZipFile, RuntimeError) as error:
+        raise SetupError(f"Cannot read the archive {path} ({error}). Copy it again.") from error
+    raise SetupError(f"{path} does not hold exactly one {suffixes[0]} file. Extract the right one.")
 
 
 def _encoding_of(head: bytes) -> str:
@@ -71,13 +89,13 @@ def is_valid_unicode(text: str) -> bool:
 
 
 def raw_lines(
-    path: Path, encoding: str | None = None, keep_ends: bool = False
+    path: Path, encoding: str | None = None, keep_ends: bool = False, members: Sequence[str] = ()
 ) -> Iterator[tuple[int, str]]:
     """Numbered lines. Bad bytes become lone surrogates, for the caller to judge.
 
     Only LF, CRLF and CR end a line. A line over MAX_LINE_CHARACTERS is cut one past that length.
     """
-    with open_bytes(path) as stream:
+    with open_bytes(path, members) as stream:
         encoding = encoding or _encoding_of(stream.peek(4))
         try:
             text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")

@@ -4,11 +4,35 @@ import logging
 import signal
 import sys
 from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Literal
+
+import orjson
+
+LogFormat = Literal["text", "json"]
 
 
-def set_up_logging(name: str = "") -> None:
+class _JsonFormatter(logging.Formatter):
+    def __init__(self, process_name: str) -> None:
+        super().__init__()
+        self._extra = {"process": process_name} if process_name else {}
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "logger": record.name,
+            "message": super().format(record).encode(errors="replace").decode(),
+        }
+        return orjson.dumps(line | self._extra).decode()
+
+
+def set_up_logging(name: str = "", log_format: LogFormat = "text") -> None:
     prefix = f"[{name}] " if name else ""
     logging.basicConfig(format=f"%(asctime)s %(levelname)s {prefix}%(message)s", force=True)
+    if log_format == "json":
+        logging.root.handlers[0].setFormatter(_JsonFormatter(name))
+        logging.captureWarnings(True)
     for package in ("orthoner", "orthoner_train"):
         logging.getLogger(package).setLevel(logging.INFO)
     # Its lower levels print records and credentials.

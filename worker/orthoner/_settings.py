@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from orthoner._documents import Decoder, InputFormat
+from orthoner._documents import InputFormat
+from orthoner._process import LogFormat
 from orthoner._text.offsets import OffsetUnit
 
 SETTINGS_FORMAT = 1
@@ -16,6 +17,11 @@ SETTINGS_FORMAT = 1
 
 def _about(description: str, **limits: Any) -> Meta:
     return Meta(description=description, **limits)
+
+
+def listed(text: str) -> list[str]:
+    """The distinct items between commas."""
+    return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -29,6 +35,14 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
     language_model: Annotated[
         str, _about("A fastText language model, such as lid.176.bin, to detect with.")
     ] = ""
+    precision: Annotated[
+        Literal["int8", "float32"], _about("Of the in-process network. Triton's is float32.")
+    ] = "int8"
+    names: Annotated[str, _about("A CSV file of names and labels to add, override or drop.")] = ""
+    names_ignore_case: Annotated[bool, _about("Match those names in any case.")] = False
+    rules: Annotated[bool, _about("Also find DATE, TIME, MONEY and PERCENT.")] = False
+    keep_labels: Annotated[str, _about("Only entities with these labels, as in PER,ORG.")] = ""
+    min_score: Annotated[float, _about("Only entities with this score or more.", ge=0, le=1)] = 0.0
     triton: Annotated[
         str, _about("Triton's gRPC address, HOST:PORT. Without it the network runs in-process.")
     ] = ""
@@ -45,16 +59,49 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
 class MessageSettings(Settings, frozen=True, kw_only=True):
     """Messages"""
 
-    input_format: Annotated[InputFormat, _about("`text` reads each value as the text.")] = "json"
+    input_format: Annotated[
+        InputFormat,
+        _about("`text` takes the value as the text; `registry` reads Avro or JSON Schema."),
+    ] = "json"
     text_field: Annotated[str, _about("The dotted path of the text.")] = "text"
     id_field: Annotated[str, _about("The dotted path of the id.")] = "id"
     lang_field: Annotated[str, _about("The dotted path of the language.")] = "lang"
     lang: Annotated[str, _about("The language of documents that name none. Else detected.")] = ""
     offset_unit: Annotated[OffsetUnit, _about("What `start` and `end` count.")] = "codepoint"
+    copy_text: Annotated[bool, _about("Copy the text into the result, as `text`.")] = False
+    copy_fields: Annotated[
+        str, _about("Dotted paths, with commas between, to copy into the result's `fields`.")
+    ] = ""
+    registry_url: Annotated[str, _about("A schema registry, for the formats that need one.")] = ""
+    registry_auth_file: Annotated[
+        str, _about("A file with USER:PASSWORD for it. Or set ORTHONER_REGISTRY_AUTH.")
+    ] = ""
+    registry_ca_file: Annotated[str, _about("PEM certificates to trust for it.")] = ""
 
-    def decoder(self) -> Decoder:
-        fields = (self.text_field, self.id_field, self.lang_field)
-        return Decoder(self.input_format, *fields, default_lang=self.lang or None)
+
+class OutputSettings(Settings, frozen=True, kw_only=True):
+    """Output"""
+
+    output_format: Annotated[
+        Literal["json", "avro", "json-schema"],
+        _about("Of results on a topic. The last two use the registry."),
+    ] = "json"
+
+
+class MonitoringSettings(Settings, frozen=True, kw_only=True):
+    """Monitoring"""
+
+    http_port: Annotated[
+        int, _about("Serve /metrics, /healthz and /readyz here.", ge=0, le=65535)
+    ] = 0
+    http_host: Annotated[str, _about("The address to serve them on.")] = "127.0.0.1"
+    stall_timeout: Annotated[
+        float, _about("/healthz fails after this many seconds without a poll.", gt=0)
+    ] = 120.0
+    log_format: Annotated[LogFormat, _about("`json` writes an object on each line.")] = "text"
+    otlp_endpoint: Annotated[
+        str, _about("An OpenTelemetry collector's HTTP address, to send spans to.")
+    ] = ""
 
 
 class ConnectionSettings(Settings, frozen=True, kw_only=True):
@@ -110,9 +157,9 @@ class WorkerSettings(Settings, frozen=True, kw_only=True):
 
     input: Annotated[list[str], _about("A topic of documents. Repeat it, or use commas.")] = []
     input_pattern: Annotated[str, _about("Or a regular expression for whole topic names.")] = ""
-    output: Annotated[str, _about("The topic for results.", min_length=1)]
-    dead_letter: Annotated[str, _about("The topic for records that fail.", min_length=1)]
-    group: Annotated[str, _about("The consumer group.", min_length=1)]
+    output: Annotated[str, _about("The topic for results.")]
+    dead_letter: Annotated[str, _about("The topic for records that fail.")]
+    group: Annotated[str, _about("The consumer group.")]
     create_topics: Annotated[bool, _about("Create missing topics, with the broker's defaults.")] = (
         False
     )
@@ -138,5 +185,4 @@ class WorkerSettings(Settings, frozen=True, kw_only=True):
 
     @property
     def input_topics(self) -> list[str]:
-        names = (name.strip() for entry in self.input for name in entry.split(","))
-        return list(dict.fromkeys(filter(None, names)))
+        return listed(",".join(self.input))

@@ -7,17 +7,23 @@ import typer
 
 import orthoner
 from orthoner._cli import (
+    align,
+    bench,
     compare,
     demo,
+    doctor,
     evaluate,
     export,
+    languages,
     local,
+    model,
     prepare,
     publish,
     replay,
     tag,
     tail,
     train,
+    vectors,
     worker,
 )
 from orthoner._errors import OrthonerError
@@ -33,13 +39,17 @@ for command in (
     replay.replay,
     evaluate.evaluate,
     compare.compare,
+    doctor.doctor,
+    bench.bench,
+    languages.languages,
     demo.demo,
     prepare.prepare,
     train.train,
     export.export,
 ):
     app.command()(command)
-app.add_typer(local.app, name="local")
+for name, group in {"model": model, "align": align, "vectors": vectors, "local": local}.items():
+    app.add_typer(group.app, name=name)
 
 
 def _print_version(asked: bool) -> None:

@@ -8,7 +8,14 @@ import typer
 from orthoner._cli import shared
 from orthoner._cli.options import with_settings
 from orthoner._loading import load_pipeline
-from orthoner._settings import ConnectionSettings, MessageSettings, ModelSettings, SourceSettings
+from orthoner._registry.codecs import decoder_for
+from orthoner._settings import (
+    ConnectionSettings,
+    MessageSettings,
+    ModelSettings,
+    SourceSettings,
+    listed,
+)
 from orthoner._sources.source import open_source
 
 _LOOKED_AT_FOR_GOLD = 20
@@ -41,8 +48,8 @@ def compare(
     from orthoner._evaluation.predictions import ModelPredictor
     from orthoner._evaluation.tables import summarise_comparison
 
-    shared.check_page_file(report)
-    decoder = messages.decoder()
+    shared.check_output_file(report)
+    decoder = decoder_for(messages)
     with ExitStack() as stack:
         settings = (msgspec.structs.replace(engine, model=name) for name in (first, second))
         pipelines = [stack.enter_context(closing(load_pipeline(s, messages))) for s in settings]
@@ -52,8 +59,6 @@ def compare(
         known = list(dict.fromkeys(label for each in pipelines for label in each.labels))
         reader = GoldReader(decoder, LabelMap(shared.renamings(label_map), known), mode, has_gold)
         models = [ModelPredictor(pipeline) for pipeline in pipelines]
-        found, examples = comparing.compare(
-            chain(head, items), reader, models, shared.listed(labels)
-        )
+        found, examples = comparing.compare(chain(head, items), reader, models, listed(labels))
     summary = summarise_comparison(found)
     shared.present(summary, found if as_json else None, report, found.get("reports", []), examples)

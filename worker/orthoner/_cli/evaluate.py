@@ -7,7 +7,14 @@ import typer
 from orthoner._cli import shared
 from orthoner._cli.options import with_settings
 from orthoner._loading import load_pipeline
-from orthoner._settings import ConnectionSettings, MessageSettings, ModelSettings, SourceSettings
+from orthoner._registry.codecs import decoder_for
+from orthoner._settings import (
+    ConnectionSettings,
+    MessageSettings,
+    ModelSettings,
+    SourceSettings,
+    listed,
+)
 from orthoner._sources.source import open_source
 
 _PUBLISHED_LABELS = ["PER", "LOC", "ORG", "MISC"]
@@ -44,8 +51,8 @@ def evaluate(
     from orthoner._evaluation.predictions import ModelPredictor, Predictor, PublishedPredictor
     from orthoner._evaluation.tables import summarise_report
 
-    shared.check_page_file(report)
-    decoder, renamed = messages.decoder(), shared.renamings(label_map)
+    shared.check_output_file(report)
+    decoder, renamed = decoder_for(messages), shared.renamings(label_map)
     predictor: Predictor
     with ExitStack() as stack:
         gold = stack.enter_context(open_source(source, cut, connection, decoder))
@@ -63,9 +70,7 @@ def evaluate(
             pipeline = stack.enter_context(closing(load_pipeline(model, messages)))
             reader = GoldReader(decoder, LabelMap(renamed, pipeline.labels), mode)
             predictor = ModelPredictor(pipeline, gold_tokens)
-        found, examples = evaluation.evaluate(
-            gold.documents(), reader, predictor, shared.listed(labels)
-        )
+        found, examples = evaluation.evaluate(gold.documents(), reader, predictor, listed(labels))
     shared.present(summarise_report(found), found if as_json else None, report, [found], examples)
     if (f1 := found["entity"]["micro"]["f1"]) < fail_under:
         sys.exit(f"Error: the entity F1 is {f1:.4f}, under {fail_under}.")

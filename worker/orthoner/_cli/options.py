@@ -22,12 +22,15 @@ _CONFIG = Annotated[
 ]
 
 
-def with_settings(*left_out: str) -> Callable[[Command], Command]:
-    """Turns each parameter of a Settings type into an option for each field but `left_out`."""
-    return partial(_with_options, left_out)
+def with_settings(*left_out: str, optional: bool = False) -> Callable[[Command], Command]:
+    """Turns each parameter of a Settings type into an option for each field but `left_out`.
+
+    With `optional`, a required setting may be missing, and is then empty.
+    """
+    return partial(_with_options, left_out, optional)
 
 
-def _with_options(left_out: Collection[str], command: Command) -> Command:
+def _with_options(left_out: Collection[str], optional: bool, command: Command) -> Command:
     parameters = inspect.signature(command).parameters.values()
     groups = {
         each.name: each.annotation
@@ -35,19 +38,20 @@ def _with_options(left_out: Collection[str], command: Command) -> Command:
         if inspect.isclass(each.annotation) and issubclass(each.annotation, Settings)
     }
 
-    def run(config: Path | None, **given: Any) -> None:
+    def run(**given: Any) -> None:
+        config = given.pop("config")
         from_file = _read_config(config) if config else {}
         for name, group in groups.items():
             flags = {key: given.pop(key) for key in group.__struct_fields__ if key not in left_out}
             chosen = {key: from_file[key] for key in flags if key in from_file}
             chosen |= {key: value for key, value in flags.items() if value not in (None, [])}
-            given[name] = _checked(chosen, group)
+            given[name] = _checked(chosen, group, optional)
         command(**given)
 
     run.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
         [each.replace(kind=each.KEYWORD_ONLY) for each in parameters if each.name not in groups]
         + [
-            _option(field, group)
+            _option(field, optional)
             for group in groups.values()
             for field in msgspec.structs.fields(group)
             if field.name not in left_out
@@ -68,7 +72,7 @@ def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _option(field: msgspec.structs.FieldInfo, group: type[Settings]) -> inspect.Parameter:
+def _option(field: msgspec.structs.FieldInfo, optional: bool) -> inspect.Parameter:
     """Its default is None, so that a flag left out does not hide the file's value."""
     kind, meta = get_args(field.type)
     has_default = isinstance(field.default, str | int | float) and field.default
@@ -76,7 +80,7 @@ def _option(field: msgspec.structs.FieldInfo, group: type[Settings]) -> inspect.
     option = typer.Option(
         show_default=False,
         envvar=f"ORTHONER_{field.name.upper()}",
-        help=meta.description + (" [required]" if field.required else default),
+        help=meta.description + (" [required]" if field.required and not optional else default),
         show_envvar=False,
     )
     return _keyword(field.name, Annotated[kind | None, option])
@@ -109,11 +113,13 @@ def require_bootstrap(connection: ConnectionSettings) -> None:
         raise _missing("bootstrap")
 
 
-def _checked(values: dict[str, Any], group: type[Settings]) -> Settings:
+def _checked(values: dict[str, Any], group: type[Settings], optional: bool) -> Settings:
     for field in msgspec.structs.fields(group):
         value = values.get(field.name)
-        if field.required and value is None:
-            raise _missing(field.name)
+        if field.required and value in (None, ""):
+            if not optional:
+                raise _missing(field.name)
+            values[field.name] = ""
         if isinstance(value, str) and get_origin(get_args(field.type)[0]) is list:
             values[field.name] = [value]
     try:

@@ -1,18 +1,11 @@
-from typing import Annotated
-
-import typer
-
 from orthoner._cache import cache_root
+from orthoner._cli.shared import ModelName
 from orthoner._loading import load_pipeline
 from orthoner._model.folder import DEFAULT_MODEL
 from orthoner._settings import MessageSettings, ModelSettings
 
 
-def prepare(
-    model: Annotated[
-        str, typer.Option(envvar="ORTHONER_MODEL", help="A name, NAME:VERSION, or folder.")
-    ] = DEFAULT_MODEL,
-) -> None:
+def prepare(model: ModelName = DEFAULT_MODEL) -> None:
     """Build and check a model's vector tables now. After that it needs no network.
 
     They go to ORTHONER_CACHE, or else to ~/.cache/orthoner.

@@ -6,6 +6,7 @@ import typer
 
 from orthoner._cli import shared
 from orthoner._cli.options import require_bootstrap, with_settings
+from orthoner._registry.codecs import decoder_for
 from orthoner._settings import ConnectionSettings, MessageSettings, SourceSettings
 from orthoner._sources.source import open_source, topic_in
 
@@ -29,7 +30,7 @@ def publish(
     from orthoner._publishing import publish_items
 
     require_bootstrap(connection)
-    topic, decoder = topic_in(topic) or topic, messages.decoder()
+    topic, decoder = topic_in(topic) or topic, decoder_for(messages)
     with (
         open_source(source, cut, connection, decoder) as opened,
         closing(Publisher(connection, [topic], create_topics)) as publisher,

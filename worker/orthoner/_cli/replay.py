@@ -6,7 +6,14 @@ import typer
 from orthoner._cli import shared
 from orthoner._cli.options import with_settings
 from orthoner._errors import ErrorCode
-from orthoner._settings import ConnectionSettings, MessageSettings, ModelSettings, SourceSettings
+from orthoner._settings import (
+    ConnectionSettings,
+    MessageSettings,
+    ModelSettings,
+    OutputSettings,
+    SourceSettings,
+    listed,
+)
 
 
 @with_settings("scheme")
@@ -14,6 +21,7 @@ def replay(
     source: shared.SourceName,
     model: ModelSettings,
     messages: MessageSettings,
+    output: OutputSettings,
     cut: SourceSettings,
     connection: ConnectionSettings,
     to: Annotated[str, typer.Option(help="Where results go: a file, `-`, or topic:NAME.")] = "",
@@ -41,7 +49,7 @@ def replay(
     from orthoner._replay.sinks import FILTERED_OUT, SENT_BACK
     from orthoner._sources.source import topic_in
 
-    codes = shared.listed(error)
+    codes = listed(error)
     if bool(to) == send_back:
         raise typer.BadParameter("give one of them.", param_hint="--to or --send-back")
     if send_back and topic_in(source) is None:
@@ -53,7 +61,16 @@ def replay(
         raise typer.BadParameter("it needs --to topic:NAME.", param_hint="--dead-letter")
     dead_letter = topic_in(dead_letter) or dead_letter
     job = Replay(
-        source, to, dead_letter, tuple(codes), cut, connection, model, messages, create_topics
+        source,
+        to,
+        dead_letter,
+        tuple(codes),
+        cut,
+        connection,
+        model,
+        messages,
+        create_topics,
+        output,
     )
     counts = job.run(rate, dry_run, restart)
     kinds = ", ".join(f"{kind} {number:,}" for kind, number in counts.most_common())

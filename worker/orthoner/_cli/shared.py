@@ -1,6 +1,7 @@
 """Arguments and output that several commands share."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -8,6 +9,8 @@ import orjson
 import typer
 
 from orthoner._errors import SetupError
+from orthoner._language.codes import primary_subtag
+from orthoner._settings import listed
 
 if TYPE_CHECKING:
     from orthoner._evaluation.examples import Example
@@ -28,13 +31,13 @@ ScoringMode = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
 PageFile = Annotated[Path | None, typer.Option(help="Also write one self-contained HTML page.")]
 CreateTopics = Annotated[bool, typer.Option("--create-topics", help="Create missing topics.")]
+TopWords = Annotated[int, typer.Option(min=0, help="Use only the first words of the vectors.")]
+ModelName = Annotated[
+    str, typer.Option(envvar="ORTHONER_MODEL", help="A name, NAME:VERSION, or folder.")
+]
 
 PRODUCER_ONLY = ("producer_option",)
 FILE_ONLY = ("file_format", "encoding", "scheme")
-
-
-def listed(text: str) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
 
 
 def renamings(text: str) -> dict[str, str]:
@@ -44,7 +47,14 @@ def renamings(text: str) -> dict[str, str]:
     return dict(pairs)
 
 
-def check_page_file(page: Path | None) -> None:
+def language_code(tag: str) -> str:
+    with suppress(ValueError):
+        if code := primary_subtag(tag):
+            return code
+    raise typer.BadParameter("give a language, such as en, pt-BR or deu.", param_hint="--lang")
+
+
+def check_output_file(page: Path | None) -> None:
     """Before the work, which may take long."""
     if page is not None and (page.is_dir() or not page.parent.is_dir()):
         raise SetupError(f"Cannot write {page}. Give a file's name in a folder that exists.")

@@ -8,6 +8,7 @@ from orthoner._cli.options import with_settings
 from orthoner._cli.shared import PRODUCER_ONLY, SourceName
 from orthoner._errors import DocumentError
 from orthoner._loading import load_pipeline
+from orthoner._registry.codecs import decoder_for
 from orthoner._settings import ConnectionSettings, MessageSettings, ModelSettings, SourceSettings
 from orthoner._sources.item import in_batches
 from orthoner._sources.source import open_source
@@ -33,7 +34,7 @@ def tag(
     """
     if pretty:
         from orthoner._terminal import show_outcome
-    decoder, failures = messages.decoder(), 0
+    decoder, failures = decoder_for(messages), 0
     with (
         closing(load_pipeline(model, messages)) as pipeline,
         open_source(source, cut, connection, decoder) as opened,

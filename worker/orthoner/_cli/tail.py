@@ -7,6 +7,7 @@ from orthoner._cli import shared
 from orthoner._cli.options import require_bootstrap, with_settings
 from orthoner._loading import load_pipeline
 from orthoner._process import exit_on_termination
+from orthoner._registry.codecs import decoder_for
 from orthoner._settings import ConnectionSettings, MessageSettings, ModelSettings, SourceSettings
 from orthoner._sources.source import open_source, topic_in
 
@@ -35,7 +36,7 @@ def tail(
 
     require_bootstrap(connection)
     exit_on_termination()
-    name, decoder = f"topic:{topic_in(topic) or topic}", messages.decoder()
+    name, decoder = f"topic:{topic_in(topic) or topic}", decoder_for(messages)
     has_end = bool(cut.until or cut.offsets.partition(":")[2])
     with ExitStack() as stack:
         source = stack.enter_context(open_source(name, cut, connection, decoder))

@@ -1,14 +1,19 @@
+import re
 import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from orthoner._cli.shared import language_code
 from orthoner._errors import require_extra
+from orthoner._model.folder import ModelFolder
 
 
 def train(
-    recipe: Annotated[Path, typer.Argument(help="A TOML recipe, as in train/recipes.")],
+    recipe: Annotated[
+        Path, typer.Argument(help="A TOML recipe. With --from, it may be a file of labels instead.")
+    ],
     data: Annotated[
         Path | None,
         typer.Option(help="What the recipe's paths are relative to.", show_default="its folder"),
@@ -16,18 +21,32 @@ def train(
     run: Annotated[
         Path | None, typer.Option(help="For checkpoints and the result.", show_default="runs/NAME")
     ] = None,
+    base: Annotated[str, typer.Option("--from", help="Fine-tune this model.")] = "",
+    lang: Annotated[str, typer.Option(help="The language of a file of labels.")] = "",
+    name: Annotated[str, typer.Option(help="The name of a model tuned on such a file.")] = "custom",
 ) -> None:
-    """Train a BiLSTM-CRF, on a GPU if there is one. Run it again to resume.
+    """Train a tagger, on a GPU if there is one. Run it again to resume.
 
     `orthoner train train/recipes/multilingual.toml --data data`
+
+    `orthoner train labels.conll --from multilingual --lang en --name mine`
     """
     require_extra("train", "torch")
+    from orthoner_train import fine_tune as tuning
     from orthoner_train import train as training
-    from orthoner_train.recipe import read_recipe
+    from orthoner_train.recipe import NAME_PATTERN, read_recipe
 
-    settings = read_recipe(recipe)
+    if base and recipe.suffix.lower() != ".toml":
+        if not re.match(NAME_PATTERN, name):
+            raise typer.BadParameter("use letters, digits, '.', '_' and '-'.", param_hint="--name")
+        settings, data = tuning.recipe_for(recipe, language_code(lang), name), recipe.parent
+    else:
+        settings, data = read_recipe(recipe), data or recipe.parent
     run = run or Path("runs") / settings.name
-    trained = training.train(settings, data or recipe.parent, run)
-    for corpus, f1 in trained.dev_f1.items():
-        print(f"dev F1 {f1:.3f}  {corpus}")
+    if base:
+        trained = tuning.fine_tune(ModelFolder.open(base), settings, data, run)
+    else:
+        trained = training.train(settings, data, run)
+    for corpus, f1 in trained.f1.items():
+        print(f"F1 {f1:.3f}  {corpus}")
     print(f"Next: orthoner export {shlex.quote(str(run))}")

@@ -1,7 +1,20 @@
+import logging
+
 import typer
 
 from orthoner._cli.options import require_bootstrap, with_settings
-from orthoner._settings import ConnectionSettings, MessageSettings, ModelSettings, WorkerSettings
+from orthoner._errors import OrthonerError
+from orthoner._process import set_up_logging
+from orthoner._settings import (
+    ConnectionSettings,
+    MessageSettings,
+    ModelSettings,
+    MonitoringSettings,
+    OutputSettings,
+    WorkerSettings,
+)
+
+log = logging.getLogger(__name__)
 
 
 @with_settings()
@@ -10,6 +23,8 @@ def worker(
     connection: ConnectionSettings,
     model: ModelSettings,
     messages: MessageSettings,
+    output: OutputSettings,
+    monitoring: MonitoringSettings,
 ) -> None:
     """Tag the documents of Kafka topics, until SIGTERM.
 
@@ -18,9 +33,16 @@ def worker(
     `orthoner worker --bootstrap localhost:9092 --input documents --output entities
     --dead-letter failed --group ner`
     """
-    from orthoner._stream.service import Service
+    from orthoner._service.service import Service
 
     require_bootstrap(connection)
     if bool(settings.input_topics) == bool(settings.input_pattern):
         raise typer.BadParameter("give one of them.", param_hint="--input or --input-pattern")
-    Service(settings, connection, model, messages).run()
+    set_up_logging("", monitoring.log_format)
+    try:
+        Service(settings, connection, model, messages, output, monitoring).run()
+    except OrthonerError as error:
+        if monitoring.log_format == "text":
+            raise
+        log.error("%s", error)
+        raise typer.Exit(1) from None

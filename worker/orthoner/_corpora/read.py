@@ -24,6 +24,11 @@ def read_corpus(path: Path, encoding: str | None = None) -> list[Sentence]:
     return [sentence for place, item in items if (sentence := _untokenised(place, item))]
 
 
+def is_corpus(path: Path, encoding: str | None = None) -> bool:
+    """Whether it has tokens and tags, and not documents."""
+    return looks_tagged(with_head(read_lines(path, encoding))[0])
+
+
 def looks_tagged(head: Sequence[str]) -> bool:
     first = _first_row(head)
     return bool(first) and (looks_inline(first) or looks_like_columns(head))

@@ -77,7 +77,7 @@ class Gold:
         text = self.document.text
         pairs = [(a, b) for a, b in zip(*self.edges, strict=True) if text[a:b].strip()]
         starts, ends = np.array(pairs, np.int64).reshape(-1, 2).T
-        return replace(self.document, tokens=Tokens([text[a:b] for a, b in pairs], starts, ends))
+        return replace(self.document, tokens=Tokens(text, starts, ends))
 
 
 def parsed(item: Item) -> dict[str, Any]:

@@ -57,11 +57,11 @@ def build_report(
     tally: Tally, labels: Sequence[str], model: str, mode: str, skipped: dict[str, int]
 ) -> Report:
     sides = [*labels, NO_ENTITY]
-    return Report(  # type: ignore[typeddict-item]  # mypy asks for the optional "join" too
+    return Report(
         schema=REPORT_SCHEMA,
         model=model,
         mode=mode,
-        **_scores(tally, labels, None),
+        **_scores(tally, labels, None),  # type: ignore[typeddict-item]  # mypy misses "join"
         unscored_labels=sorted(tally.gold_labels() - set(labels)),
         skipped=skipped,
         confusion=_confusion(tally, sides),

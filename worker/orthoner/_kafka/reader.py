@@ -15,12 +15,13 @@ from kafka.structs import MemberState, OffsetAndMetadata, TopicPartition
 
 from orthoner._errors import UnavailableError
 from orthoner._settings import WorkerSettings
-from orthoner._stream.transport import Record, leading_within
+from orthoner._stream.transport import Lag, Record, leading_within
 
 log = logging.getLogger(__name__)
 
 _REQUEST_MS = 15_000
 _POSITION_MS = 1000
+_LAG_MS = 2000
 _CATCH_UP_SECONDS = 3.0
 
 Offsets = dict[TopicPartition, OffsetAndMetadata]
@@ -79,6 +80,19 @@ class Reader:
         self._consumer.pause(*self._consumer.assignment())
         self._hand_back(self._poll(seconds))
         return self._is_positioned()
+
+    def lag(self) -> Lag | None:
+        """A member without partitions is as well as its place in the group."""
+        if not (self._is_positioned() and self._committed):
+            return {} if self._consumer.group_metadata().generation_id >= 0 else None
+        try:
+            ends = self._consumer.end_offsets(list(self._committed), _LAG_MS)
+        except errors.KafkaError:
+            return None
+        return {
+            (each.topic, each.partition): max(end - self._committed[each], 0)
+            for each, end in ends.items()
+        }
 
     def membership(self) -> Any:
         """For the broker to fence a commit with.

@@ -9,11 +9,11 @@ from kafka.structs import TopicPartition
 
 from orthoner._errors import SetupError, UnavailableError
 from orthoner._kafka.clients import Clients
+from orthoner._kafka.cut import Cut
 from orthoner._kafka.errors import sorting_errors
 from orthoner._kafka.reader import records_in
 from orthoner._kafka.topics import check_topics
 from orthoner._settings import ConnectionSettings
-from orthoner._sources.cut import Cut
 from orthoner._stream.transport import Record
 
 log = logging.getLogger(__name__)

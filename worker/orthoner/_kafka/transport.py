@@ -13,7 +13,7 @@ from orthoner._kafka.reader import Reader, offsets_after
 from orthoner._kafka.topics import check_topics, size_limits
 from orthoner._kafka.writer import Writer
 from orthoner._settings import ConnectionSettings, WorkerSettings
-from orthoner._stream.transport import Message, Record
+from orthoner._stream.transport import Lag, Message, Record
 
 
 class KafkaTransport:
@@ -28,6 +28,10 @@ class KafkaTransport:
     def keep_alive(self, seconds: float) -> bool:
         with sorting_errors("polling"):
             return self._reader.keep_alive(seconds)
+
+    def lag(self) -> Lag | None:
+        with sorting_errors("listing offsets"):
+            return self._reader.lag()
 
     def max_message_bytes(self, topic: str) -> int:
         return self._writer.max_message_bytes(topic)

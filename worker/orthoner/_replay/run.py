@@ -6,16 +6,23 @@ import sys
 import time
 from collections import Counter
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO
 
 from orthoner._errors import SetupError
 from orthoner._kafka.publisher import Publisher
 from orthoner._loading import load_pipeline
+from orthoner._registry.codecs import decoder_for, encoder_for
 from orthoner._replay.checkpoint import Checkpoint, Progress
 from orthoner._replay.sinks import FileSink, SendBackSink, Sink, TopicSink
-from orthoner._settings import ConnectionSettings, MessageSettings, ModelSettings, SourceSettings
+from orthoner._settings import (
+    ConnectionSettings,
+    MessageSettings,
+    ModelSettings,
+    OutputSettings,
+    SourceSettings,
+)
 from orthoner._sources.item import in_batches
 from orthoner._sources.source import open_source, topic_in
 from orthoner._stream.replies import Replier
@@ -38,6 +45,7 @@ class Replay:
     model: ModelSettings
     messages: MessageSettings
     create_topics: bool = False
+    output: OutputSettings = field(default_factory=OutputSettings)
 
     def run(self, rate: float, is_dry: bool, restart: bool) -> Counter[str]:
         """What became of the records, also of those before an interruption."""
@@ -47,7 +55,7 @@ class Replay:
         keeps_progress = not (is_dry or "-" in (self.source, self.destination))
         resumed = checkpoint.load() if keeps_progress and not restart else None
         with ExitStack() as stack:
-            decoder = self.messages.decoder()
+            decoder = decoder_for(self.messages)
             source = stack.enter_context(
                 open_source(self.source, self.cut, self.connection, decoder)
             )
@@ -96,9 +104,11 @@ class Replay:
             return SendBackSink(publisher(), self.error_codes, is_dry)
         pipeline = stack.enter_context(closing(load_pipeline(self.model, self.messages)))
         pipeline.check_engine()
-        decoder, topic = self.messages.decoder(), topic_in(self.destination)
+        decoder, topic = decoder_for(self.messages), topic_in(self.destination)
         if topic is not None:
-            replier = Replier(pipeline, decoder, topic, self.dead_letter)
+            # A dry run must not register a schema.
+            encoder = encoder_for(OutputSettings() if is_dry else self.output, self.messages, topic)
+            replier = Replier(pipeline, decoder, topic, self.dead_letter, encoder)
             return TopicSink(replier, publisher(topic, self.dead_letter), is_dry)
         if self.destination == "-" and not is_dry:
             return FileSink(pipeline, decoder, sys.stdout.buffer)

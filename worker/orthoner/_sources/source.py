@@ -13,8 +13,8 @@ from tqdm import tqdm
 
 from orthoner._documents import Decoder
 from orthoner._errors import SetupError
+from orthoner._kafka.cut import Cut, parse_cut
 from orthoner._settings import ConnectionSettings, SourceSettings
-from orthoner._sources.cut import Cut, parse_cut
 from orthoner._sources.file import DocumentFile
 from orthoner._sources.item import Item
 from orthoner._stream.replies import fallback_id
@@ -115,6 +115,8 @@ def open_source(
     """A topic's end is fixed here. Raises SetupError or UnavailableError."""
     cut, topic = parse_cut(settings, time.time()), topic_in(name)
     if topic is None:
+        if decoder.framing is not None:
+            raise SetupError(f"{name} is a file. --input-format registry is for topic:NAME.")
         if cut != Cut():
             raise SetupError(
                 f"{name} is a file, which has no partitions, offsets or times. "

@@ -4,10 +4,11 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 from orthoner._errors import UnavailableError
 from orthoner._settings import WorkerSettings
-from orthoner._stream.transport import Message, Record, leading_within
+from orthoner._stream.transport import Lag, Message, Record, leading_within
 
 
 class MemoryBroker:
@@ -57,6 +58,11 @@ class MemoryTransport:
     def keep_alive(self, seconds: float) -> bool:
         time.sleep(seconds)
         return True
+
+    def lag(self) -> Lag:
+        places = product(self._settings.input_topics, range(self._broker.partitions))
+        offsets = {each: self._broker.committed[self._settings.group, *each] for each in places}
+        return {each: len(self._broker.read(*each, offset)) for each, offset in offsets.items()}
 
     def max_message_bytes(self, topic: str) -> int:
         return self._broker.max_message_bytes

@@ -1,14 +1,12 @@
 """What each record becomes: a result, a forwarded tombstone, or a dead letter."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-
-import orjson
+from dataclasses import dataclass, field, replace
 
 from orthoner._documents import Decoder
 from orthoner._errors import DocumentError
 from orthoner._pipeline import Outcome, Pipeline
-from orthoner._results import Source
+from orthoner._results import Encoder, JsonEncoder, Source
 from orthoner._stream.transport import Headers, Message, Record
 
 TRUNCATED = "orthoner-truncated"
@@ -35,9 +33,17 @@ class Replier:
     decoder: Decoder
     output: str
     dead_letter: str
+    encoder: Encoder = field(default_factory=JsonEncoder)
+
+    def check(self) -> None:
+        """Raises UnavailableError or SetupError unless the engine and the registry are there."""
+        self.pipeline.check_engine()
+        self.encoder.check()
+        if self.decoder.framing is not None:
+            self.decoder.framing.check()
 
     def reply(self, records: Sequence[Record], max_bytes: Callable[[str], int]) -> list[Reply]:
-        """One reply for each record, small enough for its topic. Raises as the pipeline does."""
+        """One reply for each record, small enough for its topic. Raises as `check` does."""
         documents = [
             self.decoder.from_bytes(record.value, fallback_id(record))
             for record in records
@@ -58,7 +64,7 @@ class Replier:
             return Reply("skipped", None)
         if outcome is not None and record.topic:
             outcome["source"] = source_of(record)
-        value = None if outcome is None else orjson.dumps(outcome)
+        value = None if outcome is None else self.encoder.encode(outcome)
         message = Message(self.output, record.key, value, record.headers, record.partition)
         if message.size <= max_bytes(self.output):
             return Reply("tombstone" if value is None else "result", message)

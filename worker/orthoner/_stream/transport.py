@@ -9,6 +9,7 @@ _RECORD_OVERHEAD = 100
 _HEADER_OVERHEAD = 10
 
 Headers = list[tuple[str, bytes]]
+Lag = dict[tuple[str, int], int]  # by topic and partition
 
 
 def wire_size(key: bytes | None, value: bytes | None, headers: Headers) -> int:
@@ -85,6 +86,9 @@ class Transport(Protocol):
 
         False once a rebalance has taken the batch back. It must then not be committed.
         """
+
+    def lag(self) -> Lag | None:
+        """Of this member's partitions. None if the broker does not answer within a few seconds."""
 
     def max_message_bytes(self, topic: str) -> int:
         """The largest `Message.size` that the topic is known to take."""

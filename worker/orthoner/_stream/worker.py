@@ -3,10 +3,9 @@
 import logging
 import math
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import wait
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from itertools import count
 from typing import TypeVar
 
@@ -15,17 +14,25 @@ from orthoner._settings import WorkerSettings
 from orthoner._stream.background import in_background
 from orthoner._stream.policies import DEAD_LETTER_WINDOW, Backoff, DeadLetterLimit
 from orthoner._stream.replies import Replier, Reply
+from orthoner._stream.status import Status
 from orthoner._stream.transport import Record, Transport
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+Amend = Callable[[list[Reply]], list[Reply]]
+Trace = Callable[[Sequence[Record]], AbstractContextManager[Amend]]  # lasts for a batch
 
 _RECEIVE_SECONDS = 0.5
 _TICK_SECONDS = 0.1
 # A batch that is done sooner is never interrupted by a rebalance, and so never done twice.
 _PATIENCE_SECONDS = 2.0
 _REPORT_SECONDS = 60.0
+_CHECK_SECONDS = 5.0
+
+
+def untraced(records: Sequence[Record]) -> AbstractContextManager[Amend]:
+    return nullcontext(list)
 
 
 class _AbandonedError(Exception):
@@ -34,18 +41,27 @@ class _AbandonedError(Exception):
 
 class Worker:
     def __init__(
-        self, connect: Callable[[], Transport], replier: Replier, settings: WorkerSettings
+        self,
+        connect: Callable[[], Transport],
+        replier: Replier,
+        settings: WorkerSettings,
+        is_watched: bool = False,
+        trace: Trace = untraced,
     ) -> None:
+        """If `is_watched`, it also asks for its lag and tries an idle engine every few seconds."""
         self.committed = 0  # records; other threads may read it
-        self.counts: Counter[str] = Counter()  # the same, by `Reply.kind`
+        self.status = Status()
         self._connect = connect
         self._replier = replier
         self._settings = settings
+        self._trace = trace
+        self._timing = replier.pipeline.statistics.timing
         self._limit = DeadLetterLimit(settings.max_dead_letter_share)
         self._backoff = Backoff()
         self._failures = 0
         self._stop_by = math.inf
         self._polled_at = self._reported_at = time.monotonic()
+        self._lag_due = self._engine_due = 0.0 if is_watched else math.inf
 
     def stop(self) -> None:
         """Asks `run` to finish the batch in hand and return. Safe in a signal handler."""
@@ -58,6 +74,7 @@ class Worker:
                 try:
                     self._connect_and_serve()
                 except UnavailableError as error:
+                    self.status.kafka_is_up, self.status.lag = False, {}
                     self._failures += 1
                     self._pause(error, self._failures, time.sleep)
         finally:
@@ -66,49 +83,72 @@ class Worker:
     def _connect_and_serve(self) -> None:
         connecting = in_background(self._checked_transport)
         while not wait([connecting], _TICK_SECONDS).done:
+            self.status.note_progress()
             if self._is_stopping():
                 return
         with closing(connecting.result()) as transport:
+            self.status.kafka_is_up = True
             log.info("Ready: tagging with %s.", self._replier.pipeline.model)
             while not self._is_stopping():
                 records = transport.receive(_RECEIVE_SECONDS)
                 self._polled_at = time.monotonic()
-                if records:
-                    with suppress(_AbandonedError):
+                with suppress(_AbandonedError):
+                    if records:
                         self._handle(transport, records)
+                    elif self._polled_at > self._engine_due:
+                        self._engine_due = self._polled_at + _CHECK_SECONDS
+                        self._tried(transport, self._replier.check)
+                self._report(transport)
 
     def _checked_transport(self) -> Transport:
         """The engine first, so that a worker with the wrong model never joins the group."""
-        self._replier.pipeline.check_engine()
+        self.status.engine_is_up = False
+        self._replier.check()
+        self.status.engine_is_up = True
         return self._connect()
 
     def _handle(self, transport: Transport, records: Sequence[Record]) -> None:
-        # 1. Tag. Nothing has left the process yet, so the batch can be dropped freely.
-        replies = self._tag(transport, records)
-        # 2. Publish, and wait until the broker has acknowledged every message.
-        messages = [reply.message for reply in replies if reply.message is not None]
-        try:
-            self._staying_in_group(transport, lambda: transport.publish(messages))
-        except _AbandonedError as error:
-            raise UnavailableError("A batch was given up before Kafka acknowledged it.") from error
-        # 3. Commit. A crash before this point repeats the batch; none can lose it.
-        transport.commit(records)
+        with self._trace(records) as traced:
+            # 1. Tag. Nothing has left the process yet, so the batch can be dropped freely.
+            replies = traced(self._tag(transport, records))
+            # 2. Publish, and wait until the broker has acknowledged every message.
+            messages = [reply.message for reply in replies if reply.message is not None]
+            try:
+                with self._timing("publishing"):
+                    self._staying_in_group(transport, lambda: transport.publish(messages))
+            except _AbandonedError as error:
+                raise UnavailableError(
+                    "A batch was given up before Kafka acknowledged it."
+                ) from error
+            # 3. Commit. A crash before this point repeats the batch; none can lose it.
+            with self._timing("committing"):
+                transport.commit(records)
         # 4. Count, and stop if the input is being drained into dead letters.
         self._account(records, replies)
 
     def _tag(self, transport: Transport, records: Sequence[Record]) -> list[Reply]:
-        def attempt() -> list[Reply] | UnavailableError:
-            try:
-                return self._replier.reply(records, transport.max_message_bytes)
-            except UnavailableError as outage:  # the engine's, unlike one from the transport
-                return outage
+        def attempt() -> list[Reply]:
+            return self._replier.reply(records, transport.max_message_bytes)
 
         failures = count(1)
-        while isinstance(replies := self._staying_in_group(transport, attempt), UnavailableError):
+        while isinstance(replies := self._tried(transport, attempt), UnavailableError):
             self._pause(replies, next(failures), lambda seconds: self._poll(transport, seconds))
             if self._is_stopping():
                 raise _AbandonedError
         return replies
+
+    def _tried(self, transport: Transport, call: Callable[[], T]) -> T | UnavailableError:
+        """Returns the engine's or the registry's outage, and raises the transport's."""
+
+        def attempt() -> T | UnavailableError:
+            try:
+                return call()
+            except UnavailableError as outage:
+                return outage
+
+        outcome = self._staying_in_group(transport, attempt)
+        self.status.engine_is_up = not isinstance(outcome, UnavailableError)
+        return outcome
 
     def _staying_in_group(self, transport: Transport, call: Callable[[], T]) -> T:
         """Runs `call` on another thread, and polls if it takes long."""
@@ -121,9 +161,18 @@ class Worker:
         return job.result()
 
     def _poll(self, transport: Transport, seconds: float) -> None:
-        if not transport.keep_alive(seconds):
+        is_kept = transport.keep_alive(seconds)
+        self._report(transport)
+        if not is_kept:
             log.info("The group rebalanced. The batch in hand will be delivered again.")
             raise _AbandonedError
+
+    def _report(self, transport: Transport) -> None:
+        self.status.note_progress()
+        if time.monotonic() > self._lag_due:
+            lag = transport.lag()
+            self.status.kafka_is_up, self.status.lag = lag is not None, lag or {}
+            self._lag_due = time.monotonic() + _CHECK_SECONDS
 
     def _pause(self, error: Exception, failures: int, idle: Callable[[float], None]) -> None:
         if self._is_stopping():
@@ -133,11 +182,13 @@ class Worker:
         log.warning("%s Trying again in %.1f s.", error, delay)
         until = time.monotonic() + delay
         while time.monotonic() < until and not self._is_stopping():
+            self.status.note_progress()
             idle(_TICK_SECONDS)
 
     def _account(self, records: Sequence[Record], replies: Sequence[Reply]) -> None:
         self._failures = 0
-        self.counts.update(reply.kind for reply in replies)
+        self.status.counts.update(reply.kind for reply in replies)
+        self.status.note_latencies(records, time.time())
         self.committed += len(records)
         self._limit.add(reply.is_dead_letter for reply in replies)
         failed = [pair for pair in zip(records, replies, strict=True) if pair[1].is_dead_letter]
@@ -158,7 +209,7 @@ class Worker:
             log.info("%s", self._summary())
 
     def _summary(self) -> str:
-        kinds = ", ".join(f"{kind} {number:,}" for kind, number in self.counts.most_common())
+        kinds = ", ".join(f"{kind} {n:,}" for kind, n in self.status.counts.most_common())
         return f"Records: {kinds or 'none'}."
 
     def _is_stopping(self) -> bool:

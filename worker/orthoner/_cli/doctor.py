@@ -1,0 +1,35 @@
+import sys
+
+from orthoner._cli.options import with_settings
+from orthoner._settings import (
+    ConnectionSettings,
+    MessageSettings,
+    ModelSettings,
+    OutputSettings,
+    WorkerSettings,
+)
+
+
+@with_settings(optional=True)
+def doctor(
+    settings: WorkerSettings,
+    connection: ConnectionSettings,
+    model: ModelSettings,
+    messages: MessageSettings,
+    output: OutputSettings,
+) -> None:
+    """Check a worker's set-up, and give a remedy for each failure. It changes nothing.
+
+    It takes the worker's own flags, variables and file, and checks as much as they name.
+
+    `orthoner doctor --bootstrap localhost:9092 --input documents --triton localhost:8001`
+    """
+    from orthoner._doctor import Doctor
+    from orthoner._terminal import printable
+
+    failures = 0
+    for name, verdict, detail in Doctor(settings, connection, model, messages, output).findings():
+        print(printable(f"{verdict:5} {name}: {detail}"), flush=True)
+        failures += verdict == "FAIL"
+    if failures:
+        sys.exit(f"Error: {failures} of the checks failed.")

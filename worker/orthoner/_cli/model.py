@@ -1,0 +1,45 @@
+from typing import Annotated
+
+import msgspec
+import orjson
+import typer
+
+from orthoner._cli.shared import AsJson, ModelName
+from orthoner._model.folder import DEFAULT_MODEL, ModelFolder
+from orthoner._vectors.sources import is_prepared
+
+app = typer.Typer(no_args_is_help=True, help="Inspect a model.")
+
+
+@app.command()
+def info(
+    name: Annotated[str, typer.Argument(metavar="MODEL", help="Instead of --model.")] = "",
+    model: ModelName = DEFAULT_MODEL,
+    as_json: AsJson = False,
+) -> None:
+    """Show a model's labels, network, vectors and training data. --json prints its manifest.
+
+    `orthoner model info multilingual`
+    """
+    from orthoner._terminal import console, printable, show_table
+
+    folder = ModelFolder.open(name or model)
+    manifest = folder.manifest
+    if as_json:
+        print(orjson.dumps(msgspec.to_builtins(manifest)).decode())
+        return
+    sizes = (f"{key} {manifest.network.get(key)}" for key in ("kind", "layers", "hidden"))
+    facts = {
+        "Model": f"{manifest.name}:{manifest.version}, format {manifest.format}",
+        "Folder": str(folder.path),
+        "Labels": ", ".join(manifest.labels),
+        "Languages": f"{len(manifest.languages)}; see `orthoner languages`",
+        "Network": f"{', '.join(sizes)}, on {manifest.dimension} dimensions",
+    }
+    for key, table in manifest.tables.items():
+        state = "in the cache" if is_prepared(table) else "not prepared"
+        facts[f"Table {key}"] = f"{table.kind} of {table.source}, {state}"
+    for key, value in facts.items():
+        console.print(printable(f"{key + ':':12} {value}"), soft_wrap=True)
+    rows = [[each.name, each.use, each.credit, each.licence] for each in manifest.data]
+    show_table("Training data", ["Name", "Use", "Credit", "Licence"], rows)

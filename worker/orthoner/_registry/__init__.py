@@ -1,0 +1,1 @@
+"""Avro and JSON Schema messages in the framing of Confluent's Schema Registry."""

@@ -1,0 +1,29 @@
+"""From settings to what reads documents and writes results."""
+
+from orthoner._documents import Decoder
+from orthoner._errors import require_extra
+from orthoner._results import Encoder, JsonEncoder
+from orthoner._settings import MessageSettings, OutputSettings, listed
+
+
+def decoder_for(settings: MessageSettings) -> Decoder:
+    framing = None
+    if settings.input_format == "registry":
+        require_extra("registry", "fastavro")
+        from orthoner._registry.client import Registry
+        from orthoner._registry.framing import Unframer
+
+        framing = Unframer(Registry(settings))
+    fields = (settings.text_field, settings.id_field, settings.lang_field)
+    copies = (settings.copy_text, listed(settings.copy_fields))
+    return Decoder(settings.input_format, *fields, settings.lang or None, *copies, framing)
+
+
+def encoder_for(output: OutputSettings, messages: MessageSettings, topic: str) -> Encoder:
+    if output.output_format == "json":
+        return JsonEncoder()
+    require_extra("registry", "fastavro")
+    from orthoner._registry.client import Registry
+    from orthoner._registry.framing import FramingEncoder
+
+    return FramingEncoder(Registry(messages), topic, output.output_format)

@@ -1,0 +1,1 @@
+"""Workers as processes: wired up from settings, supervised and monitored."""
