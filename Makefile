@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m uv pip install --quiet --python $(BIN)/python --cons
 # The recipe reads FILE from the environment, so the shell never parses a file's name.
 export FILE
 
-.PHONY: install demo test lint docs lock
+.PHONY: install demo test lint tools peers docs lock
 
 install: .venv/.has-base
 	@echo "Installed. Run $(BIN)/orthoner --help, or: source $(BIN)/activate"
@@ -14,13 +14,28 @@ install: .venv/.has-base
 demo: $(if $(filter-out 0,$(TRITON)),.venv/.has-triton-server,.venv/.has-base)
 	@$(BIN)/orthoner demo $(if $(filter-out 0,$(TRITON)),--triton) $${FILE:+-- "$$FILE"}
 
-test: lint
+test: lint tools
 	$(BIN)/pytest
 
 lint: .venv/.has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# The tests of the deploy files use these, or else the ones on PATH.
+tools:
+	@if [ ! -x .tools/bin/helm ] && command -v micromamba >/dev/null; then \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/.tools" --channel conda-forge \
+			kubernetes-helm docker-compose; \
+	fi
+
+# spaCy, for the benchmarks that compare with it.
+peers: .venv/.has-dev
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.peers" --channel conda-forge \
+		python=3.11 spacy-model-xx_ent_wiki_sm=3.8
+	$(BIN)/python -m uv pip install --quiet --python .peers/bin/python --constraint requirements.lock \
+		kafka-python crc32c
 
 docs: .venv/.has-base
 	$(BIN)/python docs/cli_reference.py > docs/cli.md

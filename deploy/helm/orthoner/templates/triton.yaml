@@ -1,0 +1,87 @@
+{{- if .Values.triton.enabled }}
+{{- $name := printf "%s-triton" (include "orthoner.name" .) }}
+{{- $labels := include "orthoner.labels" (list . "triton") }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $name }}
+  labels: {{- $labels | nindent 4 }}
+spec:
+  replicas: {{ .Values.triton.replicas }}
+  # There may be no spare GPU for a second pod. Workers wait out the gap.
+  strategy:
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+  selector:
+    matchLabels: {{- $labels | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- $labels | nindent 8 }}
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "8002"
+    spec:
+      {{- include "orthoner.pod" (list . .Values.triton) | nindent 6 }}
+      terminationGracePeriodSeconds: 40
+      initContainers:
+        # From the workers' own image, so that both hold the same model.
+        - name: models
+          image: {{ .Values.image | quote }}
+          command: [cp, -r, /opt/orthoner/model_repo/., /models]
+          {{- include "orthoner.confined" . | nindent 10 }}
+          volumeMounts:
+            - {name: models, mountPath: /models}
+      containers:
+        - name: triton
+          image: {{ .Values.triton.image | quote }}
+          args:
+            - tritonserver
+            - --model-repository=/models
+            - --disable-auto-complete-config
+            # Connections end now and then, which spreads the workers over new replicas.
+            - --grpc-max-connection-age=300000
+            - --grpc-max-connection-age-grace=60000
+          env:
+            - {name: HOME, value: /tmp}
+          ports:
+            - {name: http, containerPort: 8000}
+            - {name: grpc, containerPort: 8001}
+            - {name: metrics, containerPort: 8002}
+          startupProbe:
+            httpGet: {path: /v2/health/ready, port: http}
+            periodSeconds: 5
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /v2/health/live, port: http}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /v2/health/ready, port: http}
+            timeoutSeconds: 5
+          resources: {{ toJson .Values.triton.resources }}
+          {{- include "orthoner.confined" . | nindent 10 }}
+          volumeMounts:
+            - {name: models, mountPath: /models, readOnly: true}
+            - {name: scratch, mountPath: /tmp}
+      volumes:
+        - {name: models, emptyDir: {}}
+        - {name: scratch, emptyDir: {}}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $name }}
+  labels: {{- $labels | nindent 4 }}
+spec:
+  selector: {{- $labels | nindent 4 }}
+  ports:
+    - {name: grpc, port: 8001, targetPort: grpc}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: {{ $name }}
+  labels: {{- $labels | nindent 4 }}
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {{- $labels | nindent 6 }}
+{{- end }}

@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: orthoner, type: file, options: {path: /dashboards}}
