@@ -144,7 +144,7 @@ def _paced(records: Sequence[dict[str, Any]]) -> Iterator[dict[str, Any]]:
 def _expected(values: list[bytes]) -> dict[bytes, object]:
     """From the in-process engine, which shares neither Kafka nor Triton with the run."""
     sound = [value for value in values if value not in traffic.POISON]
-    results = orthoner.load().tag(map(orjson.loads, sound))
+    results = orthoner.load(precision="float32").tag(map(orjson.loads, sound))
     return {**traffic.POISON, **dict(zip(sound, map(essence, results), strict=True))}
 
 

@@ -1,6 +1,7 @@
 """Real servers and workers as processes, and a plain Kafka client. Tests use these too."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -40,6 +41,12 @@ def measured(*arguments: object) -> tuple[float, float]:
     if status:
         raise RuntimeError(f"{arguments[0]} ended with status {status}")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def private_megabytes(pid: int) -> float:
+    """Leaves out mapped files such as the vectors, which all workers of a host share."""
+    found = re.findall(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[0]) / 1024 if found else 0.0  # A process that has ended has none.
 
 
 class Process:

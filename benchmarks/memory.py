@@ -1,7 +1,6 @@
 """A worker's memory over a long stream whose vocabulary never stops growing. Linux only."""
 
 import random
-import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import orjson
 import typer
 
-from benchmarks.harness import ORTHONER, Process, Topics, broker
+from benchmarks.harness import ORTHONER, Process, Topics, broker, private_megabytes
 
 _ROUNDS = 10
 _ALLOWED_GROWTH = 0.10
@@ -23,12 +22,6 @@ def _documents(count: int, chance: random.Random) -> Iterator[bytes]:
         yield orjson.dumps({"text": text, "lang": chance.choice(["en", "de", "es", "fr"])})
 
 
-def _private_megabytes(pid: int) -> float:
-    """Leaves out mapped files such as the vectors, which all workers of a host share."""
-    [kilobytes] = re.findall(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(kilobytes) / 1024
-
-
 def main(documents: int = 1_000_000) -> None:
     """Exits with 1 if the samples, one after each tenth, are more than 10% apart."""
     chance, samples = random.Random(0), []
@@ -38,7 +31,7 @@ def main(documents: int = 1_000_000) -> None:
             for done in range(1, _ROUNDS + 1):
                 topics.publish(_documents(documents // _ROUNDS, chance))
                 topics.wait_until_committed(worker, seconds=900)
-                samples.append(_private_megabytes(worker.popen.pid))
+                samples.append(private_megabytes(worker.popen.pid))
                 print(
                     f"{done * documents // _ROUNDS:>9,} documents: {samples[-1]:.0f} MB", flush=True
                 )

@@ -1,0 +1,1 @@
+"""`python -m benchmarks.speed DATA`: orthoner beside spaCy, on files and on Kafka."""

@@ -1,0 +1,123 @@
+"""Speed on files. This process and its children are pinned to one core."""
+
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import orjson
+
+from benchmarks.harness import ORTHONER
+from benchmarks.peers import spacy_command
+from benchmarks.peers.bert import bert_seconds
+from benchmarks.speed.texts import Texts
+from benchmarks.tables import print_table
+from orthoner._documents import Decoder
+from orthoner._loading import load_pipeline
+from orthoner._settings import MessageSettings, ModelSettings, SourceSettings
+from orthoner._sources.file import DocumentFile
+from orthoner._sources.item import in_batches
+from orthoner._tagging import json_line, tag_items
+
+_DETECTING = ("--lang-field", "absent")
+_BERT_DOCUMENTS = 8
+
+
+class Spacy(NamedTuple):
+    batch_size: int
+    rates: list[float]
+
+
+def spacy_speed(texts: Texts, repeats: int) -> Spacy:
+    found = orjson.loads(subprocess.check_output(spacy_command("speed", texts.path, repeats)))
+    seconds = enumerate(found["seconds"])
+    return Spacy(found["batch_size"], [sum(texts.words[n::repeats]) / s for n, s in seconds])
+
+
+def throughput(sizes: dict[str, Texts], spacy: dict[str, Spacy], repeats: int) -> None:
+    rows = []
+    for name, texts in sizes.items():
+        peer = median(spacy[name].rates)
+        rows.append(
+            [name, f"spaCy, batches of {spacy[name].batch_size}", *_cells(spacy[name].rates, peer)]
+        )
+        for title, flags in {"given": (), "detected": _DETECTING}.items():
+            rates = _tag_rates(texts, flags, repeats)
+            rows.append([name, f"`tag`, language {title}", *_cells(rates, peer)])
+    texts, peer = sizes["usual"], median(spacy["usual"].rates)
+    rates = _tag_rates(texts, ("--precision", "float32"), repeats)
+    rows.append(["usual", "`tag --precision float32`", *_cells(rates, peer)])
+    rows.append(["usual", "bert-base-NER", *_cells(_bert_rates(texts, repeats), peer)])
+    print_table(["Documents", "System", "Words a second", "Spread", "Times spaCy"], rows)
+
+
+def stages(texts: Texts) -> None:
+    """The warm pass reads the same text again, so it is only an upper bound."""
+    pipeline, columns = load_pipeline(ModelSettings(), MessageSettings()), []
+    pipeline.process([Decoder().from_value({"text": "Loads the detector."}, 0)])
+    for decoder in (Decoder(), Decoder(), Decoder(lang_field="absent")):
+        pipeline.statistics.seconds.clear()
+        began = time.perf_counter()
+        for items in in_batches(DocumentFile(texts.path, SourceSettings(), decoder).items):
+            for _, outcome in tag_items(pipeline, decoder, items):
+                json_line(outcome)
+        seconds, whole = dict(pipeline.statistics.seconds), time.perf_counter() - began
+        columns.append(seconds | {"reading, writing": whole - sum(seconds.values()), "all": whole})
+    rows = [[k, *(f"{1e6 * each[k] / texts.total:.2f}" for each in columns)] for k in columns[0]]
+    print_table(["Stage, µs a word", "Cold cache", "Warm cache", "Warm, detected"], rows)
+
+
+def start_up(texts: Texts, repeats: int) -> None:
+    for title, flags in {"given": (), "detected": _DETECTING}.items():
+        seconds = _start_up(texts, flags, repeats)
+        print(f"`tag` on one document, language {title}: {seconds:.2f} s from start to exit.")
+
+
+def two_processes(texts: Texts, cores: Sequence[int], repeats: int) -> None:
+    def seconds(used: Sequence[int]) -> float:
+        return _wall(*(["taskset", "-c", str(core), *_tag(texts.path)] for core in used))
+
+    gain = median(2 * seconds(cores[:1]) / seconds(cores[:2]) for _ in range(repeats))
+    print(f"Two processes do {gain:.2f} times the work of one.\n")
+
+
+def tag_seconds(texts: Texts, flags: Sequence[object], repeats: int) -> list[float]:
+    """Each run is a new process, so its cache starts empty. Start-up is left out, as spaCy's is."""
+    fixed = _start_up(texts, flags, repeats)
+    return [_wall(_tag(texts.path, *flags)) - fixed for _ in range(repeats)]
+
+
+def _tag_rates(texts: Texts, flags: Sequence[str], repeats: int) -> list[float]:
+    return [texts.total / seconds for seconds in tag_seconds(texts, flags, repeats)]
+
+
+def _bert_rates(texts: Texts, repeats: int) -> list[float]:
+    count = _BERT_DOCUMENTS * repeats
+    sample = [orjson.loads(line)["text"] for line in texts.lines()[:count]]
+    seconds = bert_seconds([sample[part::repeats] for part in range(repeats)])
+    return [sum(texts.words[part:count:repeats]) / each for part, each in enumerate(seconds)]
+
+
+def _start_up(texts: Texts, flags: Sequence[object], repeats: int) -> float:
+    path = texts.path.with_name("one.jsonl")
+    path.write_bytes(orjson.dumps({"text": "It is raining in Lisbon.", "lang": "en"}))
+    return median(_wall(_tag(path, *flags)) for _ in range(repeats))
+
+
+def _tag(path: Path, *flags: object) -> list[str]:
+    return [*ORTHONER, "tag", str(path), *map(str, flags)]
+
+
+def _wall(*commands: Sequence[str]) -> float:
+    began = time.perf_counter()
+    running = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]
+    if statuses := [status for each in running if (status := each.wait())]:
+        raise RuntimeError(f"a command ended with status {statuses[0]}")
+    return time.perf_counter() - began
+
+
+def _cells(rates: Sequence[float], peer: float) -> list[str]:
+    middle = median(rates)
+    return [f"{middle:,.0f}", f"{(max(rates) - min(rates)) / middle:.0%}", f"{middle / peer:.3g}"]
