@@ -30,12 +30,12 @@ tools:
 			kubernetes-helm docker-compose; \
 	fi
 
-# spaCy, for the benchmarks that compare with it.
+# spaCy, for the benchmarks that compare with it. It imports click without asking for it.
 peers: .venv/.has-dev
 	micromamba create --quiet --yes --prefix "$(CURDIR)/.peers" --channel conda-forge \
 		python=3.11 spacy-model-xx_ent_wiki_sm=3.8
 	$(BIN)/python -m uv pip install --quiet --python .peers/bin/python --constraint requirements.lock \
-		kafka-python crc32c
+		kafka-python crc32c click
 
 docs: .venv/.has-base
 	$(BIN)/python docs/cli_reference.py > docs/cli.md

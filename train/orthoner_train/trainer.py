@@ -15,7 +15,7 @@ from tqdm import tqdm
 from orthoner._text.features import LANGUAGE_COLUMN
 from orthoner_train.checkpoints import load_state, save_state
 from orthoner_train.dataset import Dataset
-from orthoner_train.devices import best_device
+from orthoner_train.devices import best_device, mixed_precision
 from orthoner_train.network.tagger import CrfTagger
 from orthoner_train.recipe import TrainingRecipe
 
@@ -83,7 +83,9 @@ class Trainer:
             optimizer.param_groups[0]["lr"] = self.training.learning_rate * pace
             batch = train.batch(members, model.crf.start.device)
             batch.features[torch.rand(len(members)) < _ANONYMOUS_SHARE, :, LANGUAGE_COLUMN] = 0
-            loss = model.crf(model.network(*batch[:3]), batch.evidence, batch.lengths[:, 0]).sum()
+            with mixed_precision():
+                emissions = model.network(*batch[:3])
+            loss = model.crf(emissions.float(), batch.evidence, batch.lengths[:, 0]).sum()
             optimizer.zero_grad()
             (loss / self.training.batch_words).backward()
             nn.utils.clip_grad_norm_(model.parameters(), 1.0)

@@ -1,14 +1,15 @@
 """Bilingual dictionaries: one pair on each line, separated by a tab or by a space."""
 
+import csv
 import glob
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from orthoner._arrays import Bools
 from orthoner._errors import SetupError
-from orthoner._files import read_lines
+from orthoner._files import read_lines, with_head
 from orthoner._text.words import Words
 from orthoner._vectors.hash_index import ABSENT
 from orthoner._vectors.table import VectorTable
@@ -45,10 +46,12 @@ def has_entry(table: VectorTable, words: list[str]) -> Bools:
 
 def read_dictionary(path: Path, english_column: int) -> list[Pair]:
     pairs: dict[Pair, None] = {}
-    for number, line in read_lines(path):
-        if not line.strip():
+    head, lines = with_head(read_lines(path))
+    delimiter = _csv_delimiter(head)
+    for number, line in lines:
+        cells = _cells(line, delimiter)
+        if not any(cells):
             continue
-        cells = [cell.strip() for cell in line.rstrip("\t").split("\t" if "\t" in line else None)]
         if len(cells) != 2:
             if line.startswith("#"):
                 continue
@@ -59,6 +62,28 @@ def read_dictionary(path: Path, english_column: int) -> list[Pair]:
         if all(cells):
             pairs[Pair(cells[english_column - 1], cells[2 - english_column])] = None
     return list(pairs)
+
+
+def _csv_delimiter(head: Sequence[str]) -> str | None:
+    """None for tabs or spaces, beside which a comma or a quote is part of the word."""
+    lines = [line for line in head if line.strip()]
+    for delimiter in "\t;,":
+        if 2 * sum(delimiter in line for line in lines) > len(lines):
+            return None if delimiter == "\t" else delimiter
+    return None
+
+
+def _cells(line: str, delimiter: str | None) -> list[str]:
+    if delimiter is None:
+        cells = line.rstrip("\t").split("\t" if "\t" in line else None)
+    else:
+        try:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+        except csv.Error:
+            cells = [line]
+        while cells[2:] and not cells[-1].strip():
+            cells.pop()
+    return [cell.strip() for cell in cells]
 
 
 def load_dictionaries(recipe: AlignmentRecipe, data: Path) -> dict[str, list[Pair]]:
