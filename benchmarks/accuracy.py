@@ -19,6 +19,7 @@ from orthoner._model.folder import ModelFolder
 from orthoner._pipeline import Pipeline
 from orthoner._settings import MessageSettings, ModelSettings
 from orthoner._sources.item import Item
+from orthoner._text.tokens import tokenize
 
 _LABELS = ["PER", "LOC", "ORG"]
 _WIKINEURAL = ("de", "en", "es", "fr", "it", "nl", "pl", "pt", "ru")
@@ -91,14 +92,15 @@ def _recased(test: TestSet, predictors: list[Predictor]) -> None:
     print_table([test.corpus, *(each.name for each in predictors)], rows)
 
 
+def _words_in(text: str) -> int:
+    return sum(any(map(str.isalpha, word)) for word in tokenize(text).words)
+
+
 def _detection(sets: list[TestSet], pipeline: Pipeline) -> None:
     right = total = 0
     for test in sets:
-        long = [
-            item.decoded(Decoder(lang_field="absent"))
-            for item in test.items
-            if len(orjson.loads(item.value)["token_offsets"]) >= _LONG_WORDS
-        ]
+        documents = (item.decoded(Decoder(lang_field="absent")) for item in test.items)
+        long = [each for each in documents if _words_in(each.text) >= _LONG_WORDS]
         own = sum(result["lang"] == test.lang for result in pipeline.process(long))
         if own < 0.98 * len(long):
             print(f"Detection on {test.corpus} {test.lang}: {own / len(long):.1%}")

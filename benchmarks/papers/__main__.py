@@ -55,7 +55,7 @@ def tables(lab: Lab, recipe: str) -> None:
 
 def grid(lab: Lab, recipe: str) -> None:
     results = {
-        name: {units: lab.result(recipe, kind=name.lower(), hidden=units) for units in _UNITS}
+        name: {units: lab.result(recipe, 3, kind=name.lower(), hidden=units) for units in _UNITS}
         for name in ("LSTM", "BiLSTM")
     }
     plots.draw_grid(results, lab.plots / "grid.png")
@@ -94,7 +94,7 @@ def features(lab: Lab, recipe: str) -> None:
         **added,
         "all": {k: v for own in added.values() for k, v in own.items()},
     }
-    results = {name: lab.result(recipe, hidden=128, **own) for name, own in variants.items()}
+    results = {name: lab.result(recipe, 7, hidden=128, **own) for name, own in variants.items()}
     rows = [[name, each.cell("en"), each.cell("ar")] for name, each in results.items()]
     print_table(["Added", "English", "Arabic, aligned"], rows)
 

@@ -37,11 +37,11 @@ class Lab:
     runs: Path
     plots: Path
 
-    def result(self, name: str, **network: Any) -> Result:
-        recipe = read_recipe(RECIPES / f"{name}.toml")
-        recipe = msgspec.structs.replace(
-            recipe, network=msgspec.structs.replace(recipe.network, **network)
-        )
+    def result(self, name: str, epochs: int = 0, **network: Any) -> Result:
+        """Without `epochs`, as many as the recipe has."""
+        recipe, replace = read_recipe(RECIPES / f"{name}.toml"), msgspec.structs.replace
+        training = replace(recipe.training, epochs=epochs or recipe.training.epochs)
+        recipe = replace(recipe, training=training, network=replace(recipe.network, **network))
         run = self.runs / f"{name}-{digest(recipe)}"
         if not (run / "reports.json").exists():
             train(recipe, self.data, run)

@@ -7,6 +7,7 @@ from orthoner_train.alignment.dictionaries import Pair
 from orthoner_train.augment import style
 from orthoner_train.augment.epochs import Epochs
 from orthoner_train.augment.names import NamePool
+from orthoner_train.augment.translate import Translator
 from orthoner_train.examples import Example
 from orthoner_train.recipe import AugmentRecipe
 from orthoner_train.word_lists import capital_shares
@@ -60,6 +61,15 @@ def test_arabic_particles_attach_as_they_are_written():
     example, chance = Example("ar", ["زار", "القاهرة"], [Span(1, 2, "LOC")]), Random(0)
     found = {style.with_particles(example, chance).words[1] for _ in range(99)}
     assert found == {"القاهرة", "والقاهرة", "بالقاهرة", "للقاهرة"}
+
+
+def test_a_word_that_the_dictionary_lacks_gets_a_stand_in_of_its_label():
+    pairs = [Pair("Cairo", "القاهرة"), Pair("visit", "زار")]
+    known = Example("en", ["visit", "Cairo"], [Span(1, 2, "LOC")])
+    unknown = Example("en", ["see", "Zorvania", "."], [Span(1, 2, "LOC")])
+    assert Translator("ar", pairs, []).translated(unknown, Random(0)).words == unknown.words
+    copy = Translator("ar", pairs, [known]).translated(unknown, Random(0))
+    assert (copy.words, copy.spans) == (["زار", "القاهرة", "."], unknown.spans)
 
 
 def test_a_word_is_as_capitalised_as_its_english_translations():

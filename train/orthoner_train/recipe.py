@@ -96,6 +96,7 @@ class AugmentRecipe(Section, frozen=True, kw_only=True):
     particles: Share = 0.0
     translated_words: Count = 0
     translated_languages: list[str] = []
+    stand_ins: bool = False
 
 
 class TeacherRecipe(Section, frozen=True, kw_only=True):

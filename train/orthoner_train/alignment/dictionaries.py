@@ -3,7 +3,7 @@
 import csv
 import glob
 import re
-from collections.abc import Collection, Sequence, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 

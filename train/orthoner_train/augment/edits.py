@@ -17,6 +17,13 @@ def is_sure(example: Example) -> bool:
     return example.soft is None or bool(example.soft.max(axis=1).min() >= _SURE)
 
 
+def word_labels(example: Example) -> list[str]:
+    labels = ["O"] * len(example.words)
+    for start, end, label in example.spans:
+        labels[start:end] = [label] * (end - start)
+    return labels
+
+
 def regrouped(example: Example, groups: Sequence[Sequence[str]]) -> Example:
     """Each word replaced by its group of words."""
     edges = [0, *accumulate(map(len, groups))]

@@ -32,7 +32,7 @@ class Epochs:
         lacking = dictionaries.keys() - {example.lang for example in self.originals}
         chosen = dictionaries.keys() & recipe.translated_languages or lacking
         self.translators = {
-            lang: Translator(lang, dictionaries[lang])
+            lang: Translator(lang, dictionaries[lang], self._english if recipe.stand_ins else [])
             for lang in sorted(chosen)
             if recipe.translated_words and self._english
         }
@@ -70,7 +70,7 @@ class Epochs:
                 if chance.random() < self._recipe.swapped_names:
                     copy = self._names.swapped(copy, chance)
                 if lang == "ar" and chance.random() < self._recipe.particles:
-                    copy = style.with_particles(copy, chance)
+                    copy = style.with_particles(copy, chance, on_any_word=True)
                 yield copy
 
 

@@ -44,12 +44,20 @@ def decorated(example: Example, names: NamePool, chance: Random) -> Example:
     return chance.choice(edits)(example, names, chance)
 
 
-def with_particles(example: Example, chance: Random) -> Example:
-    """Arabic writes some words as one with the next, names too."""
+def with_particles(example: Example, chance: Random, on_any_word: bool = False) -> Example:
+    """Arabic writes some words as one with the next, names too.
+
+    A translation has none yet, so on its names alone a particle would come to mean a name.
+    """
     groups = [[word] for word in example.words]
-    for start, _, _ in example.spans:
+    starts, share = [span.start for span in example.spans], 0.5
+    if on_any_word:
+        inner = {index for start, end, _ in example.spans for index in range(start + 1, end)}
+        starts, share = [index for index in range(len(groups)) if index not in inner], 0.3
+    for start in starts:
         word = example.words[start]
-        if "\u0621" <= word[0] <= "\u064a" and word[0] not in _PARTICLES and chance.random() < 0.5:
+        is_bare = "\u0621" <= word[0] <= "\u064a" and word[0] not in _PARTICLES
+        if is_bare and chance.random() < share:
             particle = chance.choice(_PARTICLES)
             groups[start] = [particle + (word[1:] if (particle + word).startswith("لال") else word)]
     return regrouped(example, groups)
