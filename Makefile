@@ -15,7 +15,7 @@ demo: $(if $(filter-out 0,$(TRITON)),.venv/.has-triton-server,.venv/.has-base)
 	@$(BIN)/orthoner demo $(if $(filter-out 0,$(TRITON)),--triton) $${FILE:+-- "$$FILE"}
 
 test: lint tools
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.has-dev
 	$(BIN)/ruff check .

@@ -19,7 +19,7 @@ import typer
 import orthoner
 from benchmarks import traffic
 from benchmarks.audit import Audit, audit, essence
-from benchmarks.harness import ORTHONER, LocalServer, Process, Topics
+from benchmarks.harness import ORTHONER, LocalServer, Process, Topics, wait_until
 from orthoner._stream.background import in_background
 
 FAULTS = ("sigkill", "sigterm", "sigstop", "join", "broker_restart", "triton_restart")
@@ -130,7 +130,7 @@ def fault_run(plan: Plan, folder: Path) -> Audit:
         for worker in cluster.workers:
             worker.stop()
         # A killed worker's transaction hides what follows it, until it times out.
-        time.sleep(_SESSION_SECONDS * 3 if plan.guarantee == "exactly-once" else 0)
+        wait_until(lambda: not cluster.topics.has_open_transaction(), "transactions to end")
         return audit(cluster.topics, expected.__getitem__)
 
 

@@ -209,11 +209,19 @@ class Topics:
         end = self.end_offset()
         wait_until(lambda: self.committed() == end, context or f"offset {end}", seconds)
 
-    def _consumer(self, **config: object) -> Any:
+    def has_open_transaction(self) -> bool:
+        with (
+            closing(self._consumer()) as stable,
+            closing(self._consumer("read_uncommitted")) as written,
+        ):
+            topics = (self.output, self.dead_letter)
+            return any(_end_offsets(stable, t) != _end_offsets(written, t) for t in topics)
+
+    def _consumer(self, isolation: str = "read_committed", **config: object) -> Any:
         return KafkaConsumer(
             bootstrap_servers=self.bootstrap,
             auto_offset_reset="earliest",
-            isolation_level="read_committed",
+            isolation_level=isolation,
             enable_auto_commit=False,
             fetch_max_wait_ms=50,
             **config,

@@ -20,6 +20,7 @@ WINDOW = 'kind = "window"\n'
 
 def trained(world, folder, network):
     text = RECIPE.replace("spelling_rows = 50\nspelling_dropout = 0.9", network)
+    text = text.replace("epochs = 4", "epochs = 8")  # A random table starts from nothing.
     (folder / "recipe.toml").write_text(text)
     train(read_recipe(folder / "recipe.toml"), world, folder / "run")
     return export(folder / "run", folder / "repo")
@@ -44,8 +45,12 @@ def test_each_network_learns_and_only_pretrained_vectors_cross_languages(
     world, tmp_path, network, crosses_languages
 ):
     model = trained(world, tmp_path, network)
-    assert share_found(model, "en", "hero", "HERO") > 0.4
-    assert (share_found(model, "de", "hero", "HERO") > 0.4) == crosses_languages
+    english, german = (
+        share_found(model, lang, "hero", "HERO") - share_found(model, lang, "word", "HERO")
+        for lang in ("en", "de")
+    )
+    assert english > 0.3
+    assert (german > 0.3) == crosses_languages
 
 
 def test_a_gazetteer_tells_of_names_that_training_never_saw(world, tmp_path):
@@ -87,7 +92,8 @@ def test_fine_tuning_adds_a_label_and_keeps_the_old_ones(world, exported, tmp_pa
     assert run_cli("train", "ships.conll", *flags, cwd=tmp_path).returncode == 0
     assert run_cli("export", "runs/ships", cwd=tmp_path).stdout == "model_repo/ships/1\n"
     tuned = tmp_path / "model_repo" / "ships"
-    [result] = orthoner.load(tuned).tag([{"text": "R2D7", "lang": "en"}])
+    text = " R2D700 ".join(spelling("en", "word", number) for number in (1, 2))
+    [result] = orthoner.load(tuned).tag([{"text": text, "lang": "en"}])
     assert [entity["label"] for entity in result["entities"]] == ["SHIP"]
     assert share_found(tuned, "de", "hero", "HERO") > 0.9
     manifest = orjson.loads(run_cli("model", "info", tuned, "--json").stdout)

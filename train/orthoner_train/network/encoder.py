@@ -52,7 +52,7 @@ class LookUp(nn.Module):
         if recipe.lookup != "pretrained":
             self.learned = Learned(lists["lookup"], 1, dimension, recipe.spelling_dropout / 2)
             if recipe.lookup == "random":
-                nn.init.normal_(self.learned.table[1:], std=0.1)
+                nn.init.normal_(self.learned.table[1:])
         self.dropout = nn.Dropout(recipe.dropout)
 
     def forward(self, vectors: Tensor, features: Tensor) -> Tensor:

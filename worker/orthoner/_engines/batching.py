@@ -48,8 +48,8 @@ class Layout:
         self.padded_tokens = int(widths.sum())
 
     def batches(self, columns: Columns, slots: Ints) -> list[Batch]:
-        """`slots` are the tokens' rows in `columns`. Row 0 serves as padding."""
-        padded = np.zeros(self.padded_tokens, np.int64)
+        """`slots` are the tokens' rows in `columns`. The first also serves as padding."""
+        padded = np.full(self.padded_tokens, slots[0])
         padded[self._places] = slots
         lengths = self._lengths.astype(np.int32)[:, None]
         batches, start = [], 0

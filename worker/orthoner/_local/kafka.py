@@ -101,7 +101,8 @@ def _properties(port: int, data: Path) -> dict[str, object]:
         "transaction.state.log.num.partitions": 1,
         "transaction.state.log.replication.factor": 1,
         "transaction.state.log.min.isr": 1,
-        "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
+        # Keep the sweep for timed-out transactions at its default of 10 s. One that runs while
+        # the node is still starting writes no abort markers, and the transaction hangs for good.
         "group.initial.rebalance.delay.ms": 0,
         "group.min.session.timeout.ms": 1000,
         # After a kill, the node waits this long for its old registration to lapse.
