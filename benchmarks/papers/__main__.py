@@ -100,8 +100,12 @@ def features(lab: Lab, recipe: str) -> None:
 
 
 def beyond(lab: Lab, recipe: str) -> None:
-    for name in ("arabic-translated", "arabic-teacher"):
-        print(f"{name}: {lab.result(name).cell('ar')}", flush=True)
+    for name, lang in {
+        "arabic-translated": "ar",
+        "arabic-teacher": "ar",
+        "english-teacher": "en",
+    }.items():
+        print(f"{name}: {lab.result(name).cell(lang)}", flush=True)
 
 
 _EXPERIMENTS = {

@@ -38,7 +38,7 @@ def share_found(model, lang, kind, label):
         ('kind = "lstm"', True),
         (WINDOW, True),
         (WINDOW + 'lookup = "fine-tuned"\ncapitals = true\ntable_facts = true', True),
-        (WINDOW + 'lookup = "random"', False),
+        (WINDOW + 'lookup = "random"\nshapes = false\nneighbours = 0', False),
     ],
 )
 def test_each_network_learns_and_only_pretrained_vectors_cross_languages(

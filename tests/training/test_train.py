@@ -138,9 +138,9 @@ def test_dictionaries_in_either_form(tmp_path):
         read_dictionary(tmp_path / "d", 1)
 
 
-@pytest.mark.parametrize("delimiter", [",", ";"])
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
 def test_a_dictionary_saved_by_a_spreadsheet(tmp_path, delimiter):
-    rows = 'house|Haus|\r\n||\r\n"well, then"|also dann|\r\n'
+    rows = 'house|Haus|\r\n||\r\n"well, then"|"also dann"|\r\n'
     (tmp_path / "d").write_text(rows.replace("|", delimiter))
     assert read_dictionary(tmp_path / "d", 1) == [("house", "Haus"), ("well, then", "also dann")]
 

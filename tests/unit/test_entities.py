@@ -73,6 +73,11 @@ def test_files_of_names_as_they_are_saved(tmp_path, content):
     assert read_names(tmp_path / "n") == [("Roe, Inc", "ORG"), ("Oslo", "O")]
 
 
+def test_a_heading_row_picks_two_columns_of_many(tmp_path):
+    (tmp_path / "n").write_text("id;Type;note;Name\n7;ORG;;Roe, Inc\n")
+    assert read_names(tmp_path / "n") == [("Roe, Inc", "ORG")]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -76,6 +76,8 @@ def _csv_delimiter(head: Sequence[str]) -> str | None:
 def _cells(line: str, delimiter: str | None) -> list[str]:
     if delimiter is None:
         cells = line.rstrip("\t").split("\t" if "\t" in line else None)
+        if all(len(cell) > 2 and cell[0] == cell[-1] == '"' for cell in cells):
+            cells = [cell[1:-1].replace('""', '"') for cell in cells]
     else:
         try:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])

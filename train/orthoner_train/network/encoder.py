@@ -79,14 +79,19 @@ class Listed(nn.Module):
 
     values: Tensor
 
-    def __init__(self, buffers: Buffers) -> None:
+    def __init__(self, buffers: Buffers, dropout: float) -> None:
         super().__init__()
         self.index = WordIndex(buffers)
         self.register_buffer("values", buffers["values"])
         self.column, self.width = columns.WORD_COLUMN, self.values.size(1)
+        self.dropout = dropout
 
     def forward(self, vectors: Tensor, features: Tensor) -> Tensor:
-        return nn.functional.embedding(self.index(features[:, self.column]), self.values).float()
+        rows = self.index(features[:, self.column])
+        if self.training:
+            # A list may hold every word of the training data, but it will not hold all later ones.
+            rows = rows * (torch.rand(rows.shape, device=rows.device) >= self.dropout)
+        return nn.functional.embedding(rows, self.values).float()
 
 
 class WordEncoder(nn.Module):
@@ -104,7 +109,9 @@ class WordEncoder(nn.Module):
         if recipe.spelling_rows:
             sizes = (columns.SPELLING_COLUMNS, recipe.spelling_width)
             parts["spelling"] = Learned(lists["spelling"], *sizes, recipe.spelling_dropout)
-        parts |= {name: Listed(lists[name]) for name in ("gazetteer", "capitals") if name in lists}
+        for name in ("gazetteer", "capitals"):
+            if name in lists:
+                parts[name] = Listed(lists[name], recipe.spelling_dropout)
         self.parts = nn.ModuleDict(parts)
         self.projection = nn.Linear(sum(part.width for part in parts.values()), recipe.projection)
         self.limit = CODE_LIMIT

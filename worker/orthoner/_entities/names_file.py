@@ -19,38 +19,41 @@ _LABEL_HEADINGS = {"label", "type", "tag"}
 
 
 def read_names(path: Path) -> list[tuple[str, str]]:
-    """A heading row, blank lines and lines of `# comment` are skipped."""
+    """Blank lines and lines of `# comment` are skipped. A heading row allows more columns."""
     head, lines = with_head(checked_lines(path, raw_lines(path, keep_ends=True)))
     data = [line for line in head if not _is_skipped(line)]
-    delimiter = max("\t;,", key=lambda each: sum(_cells(line, each) == 2 for line in data[:200]))
+    delimiter = max("\t;,", key=lambda each: sum(_cells(line, each) > 1 for line in data[:200]))
     entries: list[tuple[str, str]] = []
     numbers: list[int] = []
-    label_column = 1
+    columns, width = [0, 1], 2
     for number, line in lines:
-        if _is_skipped(line):
-            continue
-        cells = _split(line, delimiter)
-        headings = [cell.lower() for cell in cells]
-        if {*headings} & _NAME_HEADINGS and {*headings} & _LABEL_HEADINGS and not entries:
-            label_column = int(headings[0] not in _LABEL_HEADINGS)
-            continue
+        cells = [] if _is_skipped(line) else _split(line, delimiter)
         if not cells:
             continue
-        if (
-            len(cells) != 2
-            or not cells[1 - label_column]
-            or not _LABEL.fullmatch(cells[label_column])
-        ):
+        if not entries and (headed := _columns_in(cells)):
+            columns, width = headed, len(cells)
+            continue
+        name, label = (cells[column] if column < len(cells) else "" for column in columns)
+        if len(cells) > width or not name or not _LABEL.fullmatch(label):
             raise SetupError(
                 f"{path}:{number}: expected a name and a label, as in `Acme Ltd,ORG`. Put quotes "
                 f"around a name with {delimiter!r} in it. The label {SUPPRESS} suppresses a name."
             )
-        entries.append((cells[1 - label_column], cells[label_column]))
+        entries.append((name, label))
         numbers.append(number)
         if len(entries) > MAX_NAMES:
             raise SetupError(f"{path} has over {MAX_NAMES:,} names. Keep those that you need.")
     _check(path, entries, numbers)
     return entries
+
+
+def _columns_in(headings: list[str]) -> list[int]:
+    """Of the name and the label. Empty unless this is a heading row."""
+    found = [
+        [column for column, heading in enumerate(headings) if heading.lower() in known]
+        for known in (_NAME_HEADINGS, _LABEL_HEADINGS)
+    ]
+    return [columns[0] for columns in found] if all(found) else []
 
 
 def _is_skipped(line: str) -> bool:
