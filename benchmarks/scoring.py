@@ -11,7 +11,7 @@ from orthoner._evaluation.evaluate import evaluate
 from orthoner._evaluation.gold import GoldReader, LabelMap
 from orthoner._evaluation.predictions import Predictor
 from orthoner._evaluation.report import Report
-from orthoner._language.detect import LangidIdentifier
+from orthoner._language.langid import LangidIdentifier
 from orthoner._model.folder import ONNX_FILE, WORDS_FILE, ModelFolder
 from orthoner._model.lexicon import Lexicon
 from orthoner._pipeline import Pipeline

@@ -18,4 +18,6 @@ for variable in list(os.environ):
 @pytest.fixture(scope="session")
 def tagger():
     """The default model. Loading it prepares its vectors for the processes that tests start."""
-    return orthoner.load()
+    loaded = orthoner.load()
+    loaded.tag(["This unpacks the detector."])
+    return loaded

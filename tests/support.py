@@ -12,7 +12,7 @@ from orthoner._crf import Crf
 from orthoner._documents import Document
 from orthoner._engines.batching import plan_buckets
 from orthoner._entities.assembly import Assembly
-from orthoner._language.detect import LangidIdentifier
+from orthoner._language.langid import LangidIdentifier
 from orthoner._model.lexicon import Lexicon
 from orthoner._model.manifest import Language, Manifest, Probe, TableSource
 from orthoner._pipeline import Pipeline

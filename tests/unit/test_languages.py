@@ -2,7 +2,8 @@ import pytest
 
 from orthoner import SetupError
 from orthoner._documents import Document
-from orthoner._language.detect import Detector, FastTextIdentifier, LangidIdentifier
+from orthoner._language.detect import Detector, FastTextIdentifier
+from orthoner._language.langid import LangidIdentifier
 from tests.support import ScriptedEngine, scripted_pipeline, tag_one
 
 IDENTIFIER = LangidIdentifier()

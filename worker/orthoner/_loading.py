@@ -8,7 +8,8 @@ from orthoner._entities.assembly import Assembly
 from orthoner._entities.names import NameList
 from orthoner._entities.names_file import read_names
 from orthoner._errors import DocumentError, SetupError
-from orthoner._language.detect import FastTextIdentifier, Identifier, LangidIdentifier
+from orthoner._language.detect import FastTextIdentifier, Identifier
+from orthoner._language.langid import LangidIdentifier
 from orthoner._model import folder as layout
 from orthoner._model.folder import ModelFolder
 from orthoner._pipeline import Pipeline

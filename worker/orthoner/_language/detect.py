@@ -1,9 +1,9 @@
 """Language detection, among the languages that a model has vectors for."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import regex
 
@@ -13,7 +13,7 @@ from orthoner._model.lexicon import UNDETERMINED
 
 _SAMPLE_CHARACTERS = 400
 _SEARCHED_CHARACTERS = 20_000
-_GUESSES = 20
+GUESSES = 20
 _CONFIDENCE_FLOOR = 0.25
 _NOT_PROSE = regex.compile(r"https?://\S+|[@#]\w+|[^\p{L}\p{M}'\u2019.,\u3001\u3002]+")
 
@@ -28,24 +28,6 @@ _PRIORS = {
 class Identifier(Protocol):
     def guesses(self, text: str) -> list[tuple[str, float]]:
         """Language tags with probabilities, for one line of text."""
-
-
-class LangidIdentifier:
-    """py3langid's own model, loaded when it is first needed."""
-
-    @cached_property
-    def _model(self) -> Any:
-        from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-        return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-
-    @property
-    def tags(self) -> list[str]:
-        return list(self._model.labels)
-
-    def guesses(self, text: str) -> list[tuple[str, float]]:
-        ranking: list[tuple[str, float]] = self._model.rank(text)
-        return ranking[:_GUESSES]
 
 
 class FastTextIdentifier:
@@ -65,7 +47,7 @@ class FastTextIdentifier:
 
     def guesses(self, text: str) -> list[tuple[str, float]]:
         # A list, because predicting for a single string fails under NumPy 2.
-        [labels], [probabilities] = self._model.predict([text], k=_GUESSES)
+        [labels], [probabilities] = self._model.predict([text], k=GUESSES)
         tags = [label.removeprefix("__label__") for label in labels]
         return list(zip(tags, probabilities.tolist(), strict=True))
 

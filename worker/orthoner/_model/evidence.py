@@ -4,7 +4,8 @@ from typing import Literal, TypedDict
 
 import msgspec
 
-from orthoner._language.detect import LangidIdentifier, language_of_tag
+from orthoner._language.detect import language_of_tag
+from orthoner._language.langid import LangidIdentifier
 from orthoner._model.manifest import Language, Manifest
 
 Kind = Literal["trained on", "measured zero-shot", "aligned only"]
