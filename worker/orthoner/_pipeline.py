@@ -117,7 +117,7 @@ class Pipeline:
         timing = self.statistics.timing
         with timing("language"):
             found = [each.lang or self._detector.detect(each.text) for each in documents]
-        # New words are embedded a language at a time, so a chunk should hold few languages.
+        # New words are rotated a language at a time, so a chunk should hold few languages.
         order = sorted(range(len(documents)), key=found.__getitem__)
         languages = [found[index] for index in order]
         with timing("tokens"):

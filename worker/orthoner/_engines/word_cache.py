@@ -8,7 +8,7 @@ import numpy as np
 from orthoner._arrays import Ints
 from orthoner._engines.engine import Columns
 from orthoner._text.words import Words
-from orthoner._vectors.embedder import Embedded, Embedder
+from orthoner._vectors.embedder import Embedded, Embedder, embed_runs
 from orthoner._vectors.hash_index import ABSENT, HashIndex
 
 _MAX_BYTES = 64 * 1024 * 1024
@@ -54,22 +54,25 @@ class WordCache:
             if len(new) > len(self._free):
                 self._evict()
             taken = self._free[: len(new)]
-            for number in np.unique(language_of[new]).tolist():
-                own = language_of[new] == number
-                self._fill(taken[own], words.take(new[own]), languages[number])
+            self._fill(taken, words.take(new), languages, language_of[new])
             self._index.add(keys[new], taken)
             self._keys[taken], self._used_at[taken] = keys[new], self._calls
             self._free = self._free[len(new) :]
             slots[missing] = taken[copies]
         return slots
 
-    def _fill(self, slots: Ints, words: Words, lang: str) -> None:
-        embedder = self._embedder_for(lang)
-        for block in np.array_split(np.arange(len(slots)), 1 + len(slots) // _BLOCK_WORDS):
-            embedded = embedder.embed(words.take(block))
-            self.is_unknown[slots[block]] = embedded.is_unknown
-            for column, values in zip(self.columns, self._encode(embedded), strict=True):
-                column[slots[block]] = values
+    def _fill(self, slots: Ints, words: Words, languages: Sequence[str], language_of: Ints) -> None:
+        embedders = [self._embedder_for(lang) for lang in languages]
+        table_of = np.array([id(each.table) for each in embedders])[language_of]
+        order = np.lexsort((language_of, table_of))
+        for own in np.split(order, np.flatnonzero(np.diff(table_of[order])) + 1):
+            for block in np.array_split(own, 1 + len(own) // _BLOCK_WORDS):
+                counts = enumerate(np.bincount(language_of[block]).tolist())
+                runs = [(embedders[number], count) for number, count in counts if count]
+                embedded = embed_runs(words.take(block), runs)
+                self.is_unknown[slots[block]] = embedded.is_unknown
+                for column, values in zip(self.columns, self._encode(embedded), strict=True):
+                    column[slots[block]] = values
 
     def _evict(self) -> None:
         """Frees the older half, which holds no word of this call."""

@@ -1,5 +1,6 @@
 """Words to the network's inputs. Training and serving both come through here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,16 +51,29 @@ class Embedder:
     language_number: int = 0
 
     def embed(self, words: Words) -> Embedded:
-        forms = words.normal_forms()
-        rows = self.table.rows(forms)
-        features = spelling_features(forms)
-        features[:, columns.TABLE_COLUMN] = rows.classes()
-        features[:, columns.LANGUAGE_COLUMN] = self.language_number
-        plain = mean_directions(self.table.matrix, rows)
+        return embed_runs(words, [(self, len(words))])
+
+    def aligned(self, plain: Vectors, is_wordless: Bools, is_ascii: Bools) -> Vectors:
         vectors = self.alignment.apply(plain)
         if self.english is not None:
-            is_shared = features[:, columns.SHAPE_COLUMN] >= Shape.NUMBER * LENGTH_CLASSES
-            if not self.latin_script:
-                is_shared |= forms.traits & NOT_ASCII == 0
-            vectors[is_shared] = self.english.apply(plain[is_shared])
-        return Embedded(vectors, features, rows.is_unknown)
+            is_shared = is_wordless if self.latin_script else is_wordless | is_ascii
+            if is_shared.any():
+                vectors[is_shared] = self.english.apply(plain[is_shared])
+        return vectors
+
+
+def embed_runs(words: Words, runs: Sequence[tuple[Embedder, int]]) -> Embedded:
+    """Each run is an embedder and its number of words. They share a table, so one look-up does."""
+    table, forms = runs[0][0].table, words.normal_forms()
+    rows = table.rows(forms)
+    features = spelling_features(forms)
+    features[:, columns.TABLE_COLUMN] = rows.classes()
+    vectors = mean_directions(table.matrix, rows)
+    is_wordless = features[:, columns.SHAPE_COLUMN] >= Shape.NUMBER * LENGTH_CLASSES
+    is_ascii, start = forms.traits & NOT_ASCII == 0, 0
+    for embedder, count in runs:
+        own = slice(start, start + count)
+        features[own, columns.LANGUAGE_COLUMN] = embedder.language_number
+        vectors[own] = embedder.aligned(vectors[own], is_wordless[own], is_ascii[own])
+        start += count
+    return Embedded(vectors, features, rows.is_unknown)
