@@ -29,7 +29,8 @@ class WordCache:
         """`sample` shows what `encode` returns. A call takes `at_once` words at most."""
         fitting = _MAX_BYTES // sum(column[0].nbytes for column in sample)
         self.size = max(2 * at_once, min(fitting, _MAX_WORDS))
-        self.columns = tuple(np.zeros((self.size, *c.shape[1:]), c.dtype) for c in sample)
+        # Written to at once, so that a worker shows its full memory from the start.
+        self.columns = tuple(np.full((self.size, *c.shape[1:]), 0, c.dtype) for c in sample)
         self.is_unknown = np.zeros(self.size, bool)
         self._embedder_for, self._encode = embedder_for, encode
         self._index = HashIndex(self.size)
