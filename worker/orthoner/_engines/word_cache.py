@@ -13,6 +13,7 @@ from orthoner._vectors.hash_index import ABSENT, HashIndex
 
 _MAX_BYTES = 64 * 1024 * 1024
 _MAX_WORDS = 300_000
+_STRIDE = 16
 _BLOCK_WORDS = 1024  # Their vectors stay in the processor's cache from step to step.
 
 
@@ -29,14 +30,14 @@ class WordCache:
         """`sample` shows what `encode` returns. A call takes `at_once` words at most."""
         fitting = _MAX_BYTES // sum(column[0].nbytes for column in sample)
         self.size = max(2 * at_once, min(fitting, _MAX_WORDS))
-        # Written to at once, so that a worker shows its full memory from the start.
-        self.columns = tuple(np.full((self.size, *c.shape[1:]), 0, c.dtype) for c in sample)
+        self.columns = tuple(np.zeros((self.size, *c.shape[1:]), c.dtype) for c in sample)
         self.is_unknown = np.zeros(self.size, bool)
         self._embedder_for, self._encode = embedder_for, encode
         self._index = HashIndex(self.size)
         self._keys = np.zeros(self.size, np.uint64)
         self._used_at = np.zeros(self.size, np.int64)  # 0 while free
-        self._free = np.arange(self.size)
+        # Spread over all pages, so that a worker soon shows its full memory.
+        self._free = np.concatenate([np.arange(n, self.size, _STRIDE) for n in range(_STRIDE)])
         self._calls = 0
         # Random, so that no text can be made to take another word's slot.
         self.hash_base = secrets.randbits(64) | 1
