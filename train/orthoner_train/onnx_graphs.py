@@ -112,7 +112,7 @@ def int8_graph(context: Lstm) -> bytes:
 
 
 def _array(tensor: Any) -> Array:
-    return tensor.detach().numpy().astype(np.float32)
+    return np.array(tensor.detach().numpy(), np.float32)
 
 
 def _with_pin_columns(weights: Array, directions: int) -> Array:
