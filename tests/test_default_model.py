@@ -3,7 +3,7 @@ import orjson
 import pytest
 
 from benchmarks.audit import essence
-from orthoner._model.folder import ModelFolder
+from orthoner._model.folder import ModelFolder, find_model
 from tests.support import DATA, ROOT, needs_data, run_cli
 
 SAMPLES = list(
@@ -45,3 +45,12 @@ def test_a_matrix_is_orthogonal_and_kept_only_where_it_won(tagger):
         matrix = lexicon.alignments[code].matrix
         assert (language.matrix == "fitted") == (matrix is not None) == has_won
         assert matrix is None or np.abs(matrix @ matrix.T - np.eye(300)).max() < 1e-3
+
+
+def test_a_newer_local_version_does_not_hide_the_bundled_one(tmp_path, monkeypatch):
+    local = tmp_path / "model_repo" / "multilingual" / "99"
+    local.mkdir(parents=True)
+    (local / "manifest.json").touch()
+    monkeypatch.chdir(tmp_path)
+    assert find_model("multilingual").resolve() == local.resolve()
+    assert find_model("multilingual:1").name == "1"

@@ -47,11 +47,14 @@ def find_model(model: str | os.PathLike[str]) -> Path:
     name, _, version = spec.rpartition(":")
     if not (name and version.isdecimal()):
         name, version = spec, ""
+    others: set[int] = set()
     for folder in (Path(name), Path("model_repo") / name, bundled("model_repo") / name):
-        if versions := versions_in(folder):
-            if version and int(version) not in versions:
-                raise SetupError(f"{folder} has no version {version}. Choose from {versions}.")
+        versions = versions_in(folder)
+        if versions and (not version or int(version) in versions):
             return folder / str(int(version) if version else versions[-1])
+        others.update(versions)
+    if others:
+        raise SetupError(f"{name} has no version {version}. Choose from {sorted(others)}.")
     raise SetupError(
         f"Found no model {spec!r}. Give '{DEFAULT_MODEL}', NAME:VERSION, "
         f"or the path of a folder that holds {MANIFEST_FILE}."
