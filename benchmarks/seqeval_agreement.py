@@ -49,7 +49,9 @@ def largest_difference(path: Path, mode: Mode, scheme: Scheme | None = None) -> 
     ]
     with tempfile.TemporaryDirectory() as scratch:
         files = [path, _write(Path(scratch) / "predicted", sentences, predicted)]
-        if not sentences[0].tags:  # Spans over characters have no tags to be ill formed.
+        # Spans over characters have no tags to be ill formed. Blanks we trim, and seqeval does not.
+        has_blanks = any(not token.strip() for each in sentences for token in each.tokens)
+        if has_blanks or not sentences[0].tags:
             files[0] = _write(Path(scratch) / "gold", sentences, gold)
         ours = _our_scores(files, scheme, mode)
     with warnings.catch_warnings(action="ignore"):
@@ -77,7 +79,8 @@ def _prefixed_tags(sentence: Sentence) -> list[str]:
 def _write(path: Path, sentences: Sequence[Sentence], tags: Sequence[Sequence[str]]) -> Path:
     with path.open("w") as file:
         for sentence, own in zip(sentences, tags, strict=True):
-            file.writelines(f"1\t{w}\t{t}\n" for w, t in zip(sentence.tokens, own, strict=True))
+            words = (token.strip() or "_" for token in sentence.tokens)
+            file.writelines(f"1\t{w}\t{t}\n" for w, t in zip(words, own, strict=True))
             file.write("\n")
     return path
 

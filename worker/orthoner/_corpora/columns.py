@@ -57,7 +57,7 @@ def read_columns(
                 yield Sentence(tokens, spans_of_tags(tags), tags)
             tokens, tags = [], []
         elif row := layout.token_and_tag(line):
-            tokens.append(row[0])
+            tokens.append(row[0] or " ")  # An entity of one empty token would have no extent.
             tags.append(row[1])
         elif not line.startswith("#"):
             raise SetupError(
