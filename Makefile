@@ -14,8 +14,9 @@ install: .venv/.has-base
 demo: $(if $(filter-out 0,$(TRITON)),.venv/.has-triton-server,.venv/.has-base)
 	@$(BIN)/orthoner demo $(if $(filter-out 0,$(TRITON)),--triton) $${FILE:+-- "$$FILE"}
 
+# Files run in their own order, or the slow fault run would come last, with one process idle.
 test: lint tools
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.has-dev
 	$(BIN)/ruff check .
