@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # requirements.lock pins versions without adding packages, so one file serves every extra.
-INSTALL := $(BIN)/python -m uv pip install --quiet --python $(BIN)/python --constraint requirements.lock
+# Where Python may not write bytecode itself, each command would spend a second compiling.
+INSTALL := $(BIN)/python -m uv pip install --quiet --python $(BIN)/python --compile-bytecode \
+	--constraint requirements.lock
 
 # The recipe reads FILE from the environment, so the shell never parses a file's name.
 export FILE
@@ -53,8 +55,10 @@ lock: .venv/.has-uv
 
 .venv/.has-base: .venv/.has-uv pyproject.toml requirements.lock
 	$(INSTALL) --editable .
+	$(BIN)/python -m compileall -q worker
 	@touch $@
 
 .venv/.has-%: .venv/.has-uv pyproject.toml requirements.lock
 	$(INSTALL) --editable '.[$*]'
+	$(BIN)/python -m compileall -q worker
 	@touch $@
