@@ -60,7 +60,10 @@ class ScriptedEngine:
     def plan(self, lengths):
         return plan_buckets(lengths, 4)
 
-    def emissions(self, batches):
+    def submit(self, batches):
+        return lambda: self._emissions(batches)
+
+    def _emissions(self, batches):
         if batches:
             self.before_call(batches)
             self.calls.append(batches)

@@ -44,8 +44,7 @@ def main(
             streams.padding(sizes)
             streams.merging(sizes["short"])
             streams.idle()
-            streams.latency(sizes["short"])
-            streams.latency(sizes["short"], "--triton", triton.address)
+            streams.latency(sizes["short"], repeats)
 
 
 typer.run(main)

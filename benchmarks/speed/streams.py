@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+import orjson
 import psutil
 import tritonclient.grpc as triton
 
@@ -24,6 +25,7 @@ from orthoner._settings import MessageSettings, ModelSettings
 
 _FIRST = b'{"id": 0, "text": "It is raining in Lisbon.", "lang": "en"}'
 _IDLE_SECONDS = 20
+_LOADS = (0.1, 0.25, 0.5)
 _MERGING_WORKERS, _MERGING_DOCUMENTS = 3, 6000
 
 
@@ -55,10 +57,14 @@ class Streams:
             rows.append([name, f"{microseconds:.2f}", f"{megabytes:.0f}"])
         print_table(["System", "CPU µs a word", "Private MB"], rows)
 
-    def latency(self, texts: Texts, *flags: str) -> None:
-        command = ["bench", texts.path, "--bootstrap", self.bootstrap, "--json", *flags]
-        unpinned = ["taskset", "-c", f"0-{psutil.cpu_count() - 1}", *ORTHONER, *map(str, command)]
-        print(f"`bench` {' '.join(flags[:1])}: {subprocess.check_output(unpinned).decode()}")
+    def latency(self, texts: Texts, repeats: int) -> None:
+        rows = []
+        for load, flags in [*((each, ()) for each in _LOADS), (0.5, ("--triton", self.triton))]:
+            runs = [self._bench(texts, "--load", load, *flags) for _ in range(repeats)]
+            rate, p50, p99 = (sorted(column) for column in zip(*runs, strict=True))
+            medians = (f"{median(column):,.0f}" for column in (rate, p50, p99))
+            rows.append([" ".join([str(load), *flags[:1]]), *medians, f"{p99[0]} to {p99[-1]}"])
+        print_table(["Load", "Documents a second", "p50 ms", "p99 ms", "Range of p99"], rows)
 
     def idle(self) -> None:
         with self._warm(Topics.create(self.bootstrap, 4)) as worker:
@@ -92,6 +98,13 @@ class Streams:
             share = 1 - totals.tokens / totals.padded_tokens
             print(f"Padding in {name} documents: {share:.1%} of the tokens sent.")
         print()
+
+    def _bench(self, texts: Texts, *flags: object) -> tuple[float, float, float]:
+        command = ["bench", texts.path, "--bootstrap", self.bootstrap, "--json", *flags]
+        unpinned = ["taskset", "-c", f"0-{psutil.cpu_count() - 1}", *ORTHONER, *map(str, command)]
+        report = orjson.loads(subprocess.check_output(unpinned))
+        latency = report["latency_ms"]
+        return report["paced_documents_per_second"], latency["p50"], latency["p99"]
 
     def _cost(self, texts: Texts, *flags: str, spacy_batch: int = 0) -> Cost:
         topics = Topics.create(self.bootstrap, 4)

@@ -16,7 +16,7 @@ from benchmarks.audit import essence
 from benchmarks.harness import LocalServer, Topics, wait_until
 from orthoner import UnavailableError
 from orthoner._engines.batching import Layout
-from orthoner._engines.engine import MAX_BATCH_SIZE
+from orthoner._engines.engine import MAX_BATCH_SIZE, emissions_of
 from orthoner._engines.probe import INT8_TOLERANCE, ProbeCheck
 from orthoner._loading import _engine
 from orthoner._local.server import claim_port
@@ -73,7 +73,7 @@ def statistics(address):
 class TestEveryEngine:
     def test_it_gives_the_manifests_emissions(self, engine, folder, lexicon):
         probe = folder.manifest.probe
-        [emissions] = engine.emissions([batch_of(engine, lexicon, probe.words)])
+        [emissions] = emissions_of(engine, [batch_of(engine, lexicon, probe.words)])
         tolerance = INT8_TOLERANCE if getattr(engine, "is_quantised", False) else 0.01
         assert emissions[0, : len(probe.words)] == pytest.approx(
             np.array(probe.emissions), abs=tolerance
@@ -81,17 +81,17 @@ class TestEveryEngine:
 
     def test_a_sentence_is_the_same_alone_and_beside_a_long_one(self, engine, lexicon):  # case 9
         mixed = batch_of(engine, lexicon, RAIN, ["NATO", "北", "7", "von"] * 30, width=128)
-        first, second = engine.emissions([batch_of(engine, lexicon, RAIN), mixed])
+        first, second = emissions_of(engine, [batch_of(engine, lexicon, RAIN), mixed])
         assert second[0, :3] == pytest.approx(first[0, :3], abs=1e-4)
 
     def test_answers_come_in_the_order_of_the_batches(self, engine, lexicon):
         shapes = [(9, 128), (1, 8), (2, 16)]
         batches = [batch_of(engine, lexicon, *[RAIN] * rows, width=width) for rows, width in shapes]
-        outputs = engine.emissions(batches)
+        outputs = emissions_of(engine, batches)
         assert [(each.shape, each.dtype) for each in outputs] == [
             ((*s, 9), np.float32) for s in shapes
         ]
-        assert engine.emissions([]) == []
+        assert emissions_of(engine, []) == []
 
 
 def test_concurrent_requests_of_like_length_are_merged(triton, lexicon, open_engine):  # case 11
@@ -100,12 +100,14 @@ def test_concurrent_requests_of_like_length_are_merged(triton, lexicon, open_eng
         batches = [batch_of(engine, lexicon, each) for each in sentences]
         assert {batch.words[0].shape[1] for batch in batches} == {16}
         before = statistics(triton)
-        outputs = engine.emissions(batches)
+        outputs = emissions_of(engine, batches)
         requests, executions = statistics(triton) - before
     assert executions < 60 <= requests
     with open_engine(precision="float32") as reference:
         batches = [batch_of(reference, lexicon, each, width=16) for each in sentences]
-        assert np.array(outputs) == pytest.approx(np.array(reference.emissions(batches)), abs=1e-3)
+        assert np.array(outputs) == pytest.approx(
+            np.array(emissions_of(reference, batches)), abs=1e-3
+        )
 
 
 def test_a_document_with_more_sentences_than_a_request_holds(triton, tagger):  # case 12

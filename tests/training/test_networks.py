@@ -6,6 +6,7 @@ import pytest
 
 import orthoner
 from orthoner._engines.batching import Layout
+from orthoner._engines.engine import emissions_of
 from orthoner._engines.onnx import OnnxEngine
 from orthoner._model.folder import INT8_FILE, ONNX_FILE, WORDS_FILE, ModelFolder
 from orthoner._text.words import Words
@@ -69,7 +70,7 @@ def test_the_int8_copy_of_a_stack_is_near_and_ignores_its_batch(exported):
         engine, lengths = OnnxEngine(folder.read(WORDS_FILE), folder.read(graph)), np.array(lengths)
         layout = Layout(lengths, engine.plan(lengths))
         batches = layout.batches(engine.encode(embedded), np.arange(lengths.sum()))
-        return layout.flattened(engine.emissions(batches))
+        return layout.flattened(emissions_of(engine, batches))
 
     together = emissions(INT8_FILE, [2, 40, 18])
     assert together == pytest.approx(emissions(ONNX_FILE, [2, 40, 18]), abs=0.3)

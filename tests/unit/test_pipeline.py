@@ -1,3 +1,7 @@
+from contextlib import contextmanager
+from types import SimpleNamespace
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -137,7 +141,7 @@ def test_requests_hold_each_sentence_once_within_both_limits(lengths, copies):  
         assert len(members) * width * 616 <= MAX_REQUEST_BYTES
 
 
-def test_a_document_that_breaks_its_batch_is_isolated(caplog):
+def poisoned_engine():
     engine = ScriptedEngine({"oslo": "B-LOC"})
     poison = word_hashes(["secret"])[0]
 
@@ -146,12 +150,63 @@ def test_a_document_that_breaks_its_batch_is_isolated(caplog):
             raise ValueError("secret")
 
     engine.before_call = break_on_poison
+    return engine
+
+
+def test_a_document_that_breaks_its_batch_is_isolated(caplog):
+    engine = poisoned_engine()
     documents = [Document(index, "secret" if index == 4 else "Oslo", "en") for index in range(9)]
     outcomes = scripted_pipeline(engine).process(documents)
     error = outcomes.pop(4)
     assert (error.code, error.id) == ("processing_failed", 4)
     assert [spans(each) for each in outcomes] == [[(0, 4, "LOC")]] * 8
     assert "secret" not in caplog.text + error.detail
+
+
+@contextmanager
+def small_chunks():
+    with (
+        mock.patch("orthoner._spans.CHUNK_TOKENS", 256),
+        mock.patch("orthoner._pipeline._GROUP_CHARACTERS", 1000),
+    ):
+        yield
+
+
+@small_chunks()
+def test_the_next_group_is_prepared_while_the_engine_has_one():
+    engine, events = ScriptedEngine({"oslo": "B-LOC"}), []
+    identifier = SimpleNamespace(guesses=lambda text: events.append("prepare") or [("en", 1.0)])
+    pipeline, submit = scripted_pipeline(engine, identifier=identifier), engine.submit
+    engine.submit = lambda batches: events.append("send") or submit(batches)
+    engine.before_call = lambda batches: events.append("wait")
+    outcomes = pipeline.process([Document(n, "some " * (150 + n) + "Oslo") for n in range(3)])
+    assert " ".join(events) == "prepare send prepare wait send prepare wait send wait"
+    assert [spans(each)[0][0] for each in outcomes] == [750, 755, 760]
+
+
+@small_chunks()
+def test_groups_without_tokens_keep_their_place():
+    texts = [" " * 900, "a " * 400 + "Oslo", " " * 900, " " * 900, "b " * 100 + "Oslo"]
+    pipeline = scripted_pipeline(ScriptedEngine({"oslo": "B-LOC"}))
+    outcomes = pipeline.process([Document(n, text, "en") for n, text in enumerate(texts)])
+    assert list(map(spans, outcomes)) == [[], [(800, 804, "LOC")], [], [], [(200, 204, "LOC")]]
+
+
+@small_chunks()
+@given(st.lists(st.tuples(st.integers(0, 400), st.booleans()), max_size=8))
+def test_failures_are_isolated_across_groups_and_chunks(cases):
+    engine = poisoned_engine()
+    documents = [
+        Document(n, "x " * size + ("secret" if is_poison else "Oslo"), "en")
+        for n, (size, is_poison) in enumerate(cases)
+    ]
+    pipeline = scripted_pipeline(engine)
+    found = [
+        each.id if isinstance(each, DocumentError) else spans(each)[0][0]
+        for each in pipeline.process(documents)
+    ]
+    assert found == [n if is_poison else 2 * size for n, (size, is_poison) in enumerate(cases)]
+    assert pipeline.statistics.entities["LOC"] == sum(not is_poison for _, is_poison in cases)
 
 
 def test_an_outage_is_no_fault_of_the_documents():

@@ -12,7 +12,7 @@ from orthoner import SetupError, UnavailableError
 from orthoner._documents import Decoder
 from orthoner._service.service import check_topic_names
 from orthoner._settings import WorkerSettings
-from orthoner._stream.background import in_background
+from orthoner._stream.background import Background, in_background
 from orthoner._stream.memory import MemoryBroker, MemoryTransport
 from orthoner._stream.policies import Backoff, DeadLetterLimit
 from orthoner._stream.replies import Replier
@@ -178,6 +178,17 @@ def test_old_dead_letters_leave_the_window():
     assert not limit.is_passed
     limit.add([True] * 101)
     assert limit.is_passed
+
+
+def test_calls_share_a_thread_until_one_is_abandoned():
+    background, released = Background(), threading.Event()
+    first, second = (background.start(threading.current_thread).result(20) for _ in range(2))
+    background.start(released.wait)
+    third = background.start(threading.current_thread).result(20)
+    released.set()
+    background.close()
+    assert first is second is not third
+    wait_until(lambda: not (first.is_alive() or third.is_alive()), "both threads to end", 20)
 
 
 def test_backoff_grows_to_its_limit():

@@ -12,7 +12,7 @@ import numpy as np
 import safetensors.numpy
 import torch
 
-from orthoner._engines.engine import Batch, Emissions
+from orthoner._engines.engine import Batch, Emissions, emissions_of
 from orthoner._engines.onnx import OnnxEngine
 from orthoner._engines.probe import INT8_TOLERANCE
 from orthoner._errors import SetupError
@@ -74,7 +74,7 @@ def _int8_if_sound(
     graph = int8_graph(context)
     engine = OnnxEngine(words, graph)
     codes = tuple(column[None] for column in engine.encode(embedded))
-    [found] = engine.emissions([Batch(codes, np.array([[len(expected)]], np.int32))])
+    [found] = emissions_of(engine, [Batch(codes, np.array([[len(expected)]], np.int32))])
     if (error := np.abs(found[0] - expected).max()) > INT8_TOLERANCE / 1.5:
         log.warning("The int8 copy is off by %.2g and is left out. float32 will serve.", error)
         return {}
@@ -108,7 +108,7 @@ def _check_agreement(network: Network, files: dict[str, bytes], dimension: int) 
         batch = Batch((codes.reshape(len(sizes), width, -1),), lengths)
         for name, found in (
             ("TorchScript", _run(scripted, *inputs)),
-            ("ONNX", onnx.emissions([batch])[0]),
+            ("ONNX", emissions_of(onnx, [batch])[0]),
         ):
             if not np.allclose(found, eager, rtol=0, atol=_AGREEMENT):
                 raise SetupError(

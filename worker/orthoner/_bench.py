@@ -1,5 +1,6 @@
 """`orthoner bench`: real workers on scratch topics, first at full speed and then at a set pace."""
 
+import gc
 import logging
 import multiprocessing
 import time
@@ -44,6 +45,7 @@ REPORT_SCHEMA = 1
 _MIN_DOCUMENTS, _MAX_DOCUMENTS, _MAX_BYTES = 100, 500_000, 512 * 1024 * 1024
 _PARTITIONS_EACH = 2
 _PUBLISHED_AT_ONCE = 1000
+_LINGER_SECONDS = 0.005  # as in Kafka's own producer
 _STALL_SECONDS = 120
 _PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "max": 100}
 
@@ -93,6 +95,7 @@ class Bench:
             pipeline.check_engine()
         warm_end, full_end = len(sample) // 10, 7 * len(sample) // 10
         with sorting_errors("measuring"), self._running() as run:
+            gc.freeze()  # A collection here would count as the workers' latency.
             run.latencies(sample[:warm_end], np.inf)
             log.info("Measuring throughput.")
             began, full = time.perf_counter(), sample[warm_end:full_end]
@@ -203,7 +206,7 @@ class _Run:
     def _send(self, sample: Sequence[Sampled], due: np.ndarray) -> None:
         sent = 0
         while sent < len(sample):
-            time.sleep(max(0, due[sent] - time.perf_counter()))
+            time.sleep(max(0, due[sent] + _LINGER_SECONDS - time.perf_counter()))
             ready = int(np.searchsorted(due, time.perf_counter(), side="right"))
             numbers = range(sent, min(ready, sent + _PUBLISHED_AT_ONCE))
             self.publisher.publish(

@@ -131,16 +131,18 @@ class Crf:
 
         # For each entity token: the probability that the next token is an I of its label.
         members = np.flatnonzero(tags)
+        firsts = np.searchsorted(members, starts)
         own = tags[members]
         inside = own + own % 2
         following = steps.rank[np.minimum(members + 1, len(tags) - 1)]
         goes_on = self._weights[own, inside] * ahead[inside, following]
         goes_on /= beta[own, steps.rank[members]]
-        goes_on[np.isin(members, steps.lasts)] = 0
+        goes_on[steps.lasts[np.searchsorted(steps.lasts, members)] == members] = 0
 
-        factors = np.where(np.isin(members, lasts), 1 - goes_on, goes_on)
+        closing = firsts + lasts - starts
+        goes_on[closing] = 1 - goes_on[closing]
         begins = (tags[starts], steps.rank[starts])
-        whole = np.multiply.reduceat(factors, np.searchsorted(members, starts))
+        whole = np.multiply.reduceat(goes_on, firsts)
         probabilities: Floats = (alpha[begins] * beta[begins] * whole).clip(0, 1)
         return probabilities
 

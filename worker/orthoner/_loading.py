@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from orthoner._engines.engine import Engine
+from orthoner._engines.engine import Engine, emissions_of
 from orthoner._engines.probe import INT8_TOLERANCE, TOLERANCE, ProbeCheck
 from orthoner._entities.assembly import Assembly
 from orthoner._entities.names import NameList
@@ -61,7 +61,7 @@ def _engine(settings: ModelSettings, folder: ModelFolder, probe: ProbeCheck) -> 
     sentences = folder.read(layout.INT8_FILE if is_int8 else layout.ONNX_FILE)
     engine = OnnxEngine(folder.read(layout.WORDS_FILE), sentences)
     probe.judge(
-        engine.emissions([probe.batch(engine)])[0],
+        emissions_of(engine, [probe.batch(engine)])[0],
         "The model with the cached vectors",
         "Delete the cache's vectors folder, and run `orthoner prepare`.",
         INT8_TOLERANCE if is_int8 else TOLERANCE,

@@ -2,9 +2,9 @@
 
 import logging
 import threading
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -12,15 +12,15 @@ from threadpoolctl import ThreadpoolController
 from orthoner._arrays import Bools
 from orthoner._crf import Crf, Spans
 from orthoner._documents import Document
-from orthoner._engines.engine import Engine
+from orthoner._engines.engine import Engine, emissions_of
 from orthoner._entities.assembly import Assembly
 from orthoner._errors import DocumentError, OrthonerError
 from orthoner._language.codes import primary_subtag
 from orthoner._language.detect import Detector, Identifier
 from orthoner._model.lexicon import Lexicon
 from orthoner._model.manifest import Manifest
-from orthoner._results import RESULT_SCHEMA, Result
-from orthoner._spans import SpanFinder
+from orthoner._results import RESULT_SCHEMA, Entity, Result
+from orthoner._spans import CHUNK_TOKENS, Group, SpanFinder
 from orthoner._statistics import Statistics
 from orthoner._text.batch import TextBatch
 
@@ -28,7 +28,15 @@ log = logging.getLogger(__name__)
 
 Outcome = Result | DocumentError
 
-_GROUP_CHARACTERS = 700_000
+_GROUP_CHARACTERS = 5 * CHUNK_TOKENS  # A token of prose takes more, so a group is mostly one chunk.
+
+
+@dataclass(frozen=True)
+class _Tokenized(Group):
+    """`order` has the index in `documents` of each text of the batch."""
+
+    documents: Sequence[Document]
+    order: list[int]
 
 
 class Pipeline:
@@ -56,7 +64,7 @@ class Pipeline:
     def check_engine(self) -> None:
         """Raises UnavailableError or SetupError unless the engine serves this model."""
         with self._lock:
-            self._engine.emissions([])
+            emissions_of(self._engine, [])
 
     def close(self) -> None:
         self._engine.close()
@@ -68,10 +76,10 @@ class Pipeline:
         SetupError when no document is at fault.
         """
         checked = [self._with_primary_subtag(document) for document in documents]
-        groups = _groups([each for each in checked if isinstance(each, Document)])
+        good = [each for each in checked if isinstance(each, Document)]
         # More workers use more cores better than more threads do.
         with self._lock, self._thread_pools.limit(limits=1, user_api="blas"):
-            outcomes = iter([outcome for group in groups for outcome in self._isolating(group)])
+            outcomes = iter(self._isolating(good))
         return [next(outcomes) if isinstance(each, Document) else each for each in checked]
 
     def given_language(self, tag: str | None) -> str | None:
@@ -98,59 +106,81 @@ class Pipeline:
         return document if lang == document.lang else replace(document, lang=lang)
 
     def _isolating(self, documents: Sequence[Document]) -> Sequence[Outcome]:
-        """Halves a batch that fails, until the document that breaks it stands alone."""
+        """Halves what is left after a failure, until the document that breaks it stands alone."""
+        done: list[Outcome] = []
         try:
-            return self._tag(documents)
+            for results in self._tag(documents):
+                done += results
         except OrthonerError:
             raise
         except Exception as error:
             # The type alone: an exception's message may quote the text.
             cause = type(error).__name__
-        if len(documents) == 1:
+        else:
+            return done
+        left = documents[len(done) :]
+        if len(left) == 1:
             log.error("Tagging a document raised %s.", cause)
             detail = f"Tagging raised {cause}. Please report it, with the document."
-            return [DocumentError("processing_failed", detail, documents[0].id)]
-        middle = len(documents) // 2
-        return [*self._isolating(documents[:middle]), *self._isolating(documents[middle:])]
+            return [*done, DocumentError("processing_failed", detail, left[0].id)]
+        middle = len(left) // 2
+        return [*done, *self._isolating(left[:middle]), *self._isolating(left[middle:])]
 
-    def _tag(self, documents: Sequence[Document]) -> list[Result]:
+    def _tag(self, documents: Sequence[Document]) -> Iterator[list[Result]]:
+        """A group at a time. The next is tokenized while the engine works."""
+        waiting: deque[_Tokenized] = deque()
+
+        def tokenizing() -> Iterator[Group]:
+            for group in _groups(documents):
+                waiting.append(self._tokenized(group))
+                yield waiting[-1]
+
+        for spans, is_unknown in self._finder.find(tokenizing()):
+            yield self._results(waiting.popleft(), spans, is_unknown)
+
+    def _tokenized(self, documents: Sequence[Document]) -> _Tokenized:
         timing = self.statistics.timing
         with timing("language"):
             found = [each.lang or self._detector.detect(each.text) for each in documents]
         # New words are rotated a language at a time, so a chunk should hold few languages.
         order = sorted(range(len(documents)), key=found.__getitem__)
-        languages = [found[index] for index in order]
         with timing("tokens"):
             given = [tokens for index in order if (tokens := documents[index].tokens) is not None]
             batch = TextBatch([documents[index].text for index in order], given)
-        spans, is_unknown = self._finder.find(batch, languages)
-        with timing("entities"):
+        return _Tokenized(batch, [found[index] for index in order], documents, order)
+
+    def _results(self, group: _Tokenized, spans: Spans, is_unknown: Bools) -> list[Result]:
+        batch, languages = group.batch, group.languages
+        with self.statistics.timing("entities"):
             spans = spans._replace(scores=self._manifest.calibration.apply(spans.scores))
             assembled = self._assembly.entities(batch, spans, self._manifest.labels, languages)
-            entities = dict(zip(order, assembled, strict=True))
-            results: list[Result] = [
-                {
-                    "schema": RESULT_SCHEMA,
-                    "id": document.id,
-                    "lang": found[index],
-                    "lang_source": "given" if document.lang else "detected",
-                    "aligned": self._lexicon.is_aligned(found[index]),
-                    "model": self.model,
-                    "offset_unit": self._assembly.offset_unit,
-                    "entities": entities[index],
-                    **document.copied,  # type: ignore[typeddict-item]  # mypy misses "source"
-                }
-                for index, document in enumerate(documents)
-            ]
-            self._count(batch, languages, spans, is_unknown)
+            self._count(group, spans, is_unknown)
             for label, count in Counter(e["label"] for own in assembled for e in own).items():
                 self.statistics.entities[label] += count
-        return results
+            return [
+                self._result(group.documents[index], lang, entities)
+                for index, lang, entities in sorted(
+                    zip(group.order, languages, assembled, strict=True)
+                )
+            ]
 
-    def _count(self, batch: TextBatch, languages: list[str], spans: Spans, unknown: Bools) -> None:
+    def _result(self, document: Document, lang: str, entities: list[Entity]) -> Result:
+        return {
+            "schema": RESULT_SCHEMA,
+            "id": document.id,
+            "lang": lang,
+            "lang_source": "given" if document.lang else "detected",
+            "aligned": self._lexicon.is_aligned(lang),
+            "model": self.model,
+            "offset_unit": self._assembly.offset_unit,
+            "entities": entities,
+            **document.copied,  # type: ignore[typeddict-item]  # mypy misses "source"
+        }
+
+    def _count(self, group: Group, spans: Spans, unknown: Bools) -> None:
         first = 0
-        for lang, documents in Counter(languages).items():
-            start, end = batch.bounds[[first, first + documents]].tolist()
+        for lang, documents in Counter(group.languages).items():
+            start, end = group.batch.bounds[[first, first + documents]].tolist()
             scores = spans.scores[slice(*np.searchsorted(spans.starts, [start, end]))]
             totals = self.statistics.languages[lang if self._lexicon.is_aligned(lang) else "other"]
             totals.documents += documents

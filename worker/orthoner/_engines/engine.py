@@ -1,6 +1,6 @@
 """What an emission engine is, and the batches that it takes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -15,6 +15,7 @@ OUTPUT_NAME = "emissions__0"
 MAX_BATCH_SIZE = 512
 
 Emissions = NDArray[np.float32]
+Pending = Callable[[], list[Emissions]]  # blocks until they are there
 Columns = tuple[NDArray[Any], ...]  # what an engine needs of each word
 Plan = Iterator[tuple[Ints, int]]  # for each batch, its sentences' indices and their padded width
 
@@ -33,10 +34,15 @@ class Engine(Protocol):
     def plan(self, lengths: Ints) -> Plan:
         """The batches that suit this engine."""
 
-    def emissions(self, batches: Sequence[Batch]) -> list[Emissions]:
+    def submit(self, batches: Sequence[Batch]) -> Pending:
         """[sentences, width, tags] for each batch. Values past a sentence's length mean nothing.
 
-        Blocks. Raises UnavailableError if it is worth trying again, and SetupError if not.
+        A remote engine works on them meanwhile. Only the returned call raises: UnavailableError
+        if it is worth trying again, and SetupError if not.
         """
 
     def close(self) -> None: ...
+
+
+def emissions_of(engine: Engine, batches: Sequence[Batch]) -> list[Emissions]:
+    return engine.submit(batches)()

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from orthoner._arrays import Ints
 from orthoner._engines.batching import plan_sorted
-from orthoner._engines.engine import Batch, Columns, Emissions, Plan
+from orthoner._engines.engine import Batch, Columns, Pending, Plan
 from orthoner._vectors.embedder import Embedded
 
 CODE_LIMIT = 6.0  # A code's numbers run from 0 to this.
@@ -44,8 +44,8 @@ class OnnxEngine:
     def plan(self, lengths: Ints) -> Plan:
         return plan_sorted(lengths)
 
-    def emissions(self, batches: Sequence[Batch]) -> list[Emissions]:
-        return [self._sentences.run(*batch.words, batch.lengths) for batch in batches]
+    def submit(self, batches: Sequence[Batch]) -> Pending:
+        return lambda: [self._sentences.run(*batch.words, batch.lengths) for batch in batches]
 
     def close(self) -> None:
         """The sessions hold nothing but memory."""

@@ -15,7 +15,15 @@ from tritonclient.utils import np_to_triton_dtype
 
 from orthoner._arrays import Ints
 from orthoner._engines.batching import plan_buckets
-from orthoner._engines.engine import INPUT_NAMES, OUTPUT_NAME, Batch, Columns, Emissions, Plan
+from orthoner._engines.engine import (
+    INPUT_NAMES,
+    OUTPUT_NAME,
+    Batch,
+    Columns,
+    Emissions,
+    Pending,
+    Plan,
+)
 from orthoner._engines.probe import ProbeCheck
 from orthoner._errors import SetupError, UnavailableError
 from orthoner._model.manifest import Manifest
@@ -54,33 +62,46 @@ class TritonEngine:
     def plan(self, lengths: Ints) -> Plan:
         return plan_buckets(lengths, self._token_bytes)
 
-    def emissions(self, batches: Sequence[Batch]) -> list[Emissions]:
-        for delay in _RETRY_DELAYS:
-            try:
-                return self._checked_emissions(batches)
-            except UnavailableError:
-                time.sleep(delay)
-        return self._checked_emissions(batches)
+    def submit(self, batches: Sequence[Batch]) -> Pending:
+        early = self._send(batches) if self._is_trusted() else None
+
+        def answers() -> list[Emissions]:
+            sent = early
+            for delay in _RETRY_DELAYS:
+                try:
+                    return self._attempt(batches, sent)
+                except UnavailableError:
+                    sent = None
+                    time.sleep(delay)
+            return self._attempt(batches, None)
+
+        return answers
 
     def close(self) -> None:
         self._client.close()
 
-    def _checked_emissions(self, batches: Sequence[Batch]) -> list[Emissions]:
-        is_trusted = time.monotonic() < self._trusted_until
+    def _is_trusted(self) -> bool:
+        return time.monotonic() < self._trusted_until
+
+    def _attempt(self, batches: Sequence[Batch], sent: Pending | None) -> list[Emissions]:
+        is_trusted = self._is_trusted()
         self._trusted_until = -math.inf
         if not is_trusted:
-            self._headers = _read_headers(self._settings)
-            self._probe.judge(
-                self._infer([self._probe.batch(self)])[0],
-                f"Triton at {self._settings.triton}",
-                "It holds another model under that name: give both the same model folder.",
-            )
-            self._has_answered = True
-        outputs = self._infer(batches)
+            self._check_model()
+        outputs = (sent or self._send(batches))()
         self._trusted_until = time.monotonic() + _TRUST_SECONDS
         return outputs
 
-    def _infer(self, batches: Sequence[Batch]) -> list[Emissions]:
+    def _check_model(self) -> None:
+        self._headers = _read_headers(self._settings)
+        self._probe.judge(
+            self._send([self._probe.batch(self)])()[0],
+            f"Triton at {self._settings.triton}",
+            "It holds another model under that name: give both the same model folder.",
+        )
+        self._has_answered = True
+
+    def _send(self, batches: Sequence[Batch]) -> Pending:
         """All batches are in flight at once."""
         replies: queue.SimpleQueue[tuple[int, Any, Any]] = queue.SimpleQueue()
 
@@ -96,8 +117,12 @@ class TritonEngine:
                 client_timeout=self._settings.triton_timeout,
                 headers=self._headers,
             )
-        answers = sorted(replies.get() for _ in batches)
-        return [self._output(batches[index], result, error) for index, result, error in answers]
+
+        def receive() -> list[Emissions]:
+            answers = sorted(replies.get() for _ in batches)
+            return [self._output(batches[index], *answer) for index, *answer in answers]
+
+        return receive
 
     def _output(self, batch: Batch, result: Any, error: Any) -> Emissions:
         if error is not None:

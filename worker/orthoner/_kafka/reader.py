@@ -23,6 +23,7 @@ _REQUEST_MS = 15_000
 _POSITION_MS = 1000
 _LAG_MS = 2000
 _CATCH_UP_SECONDS = 3.0
+_BRIEF_SECONDS = 0.004
 
 Offsets = dict[TopicPartition, OffsetAndMetadata]
 
@@ -67,7 +68,7 @@ class Reader:
             return []
         if paused := self._consumer.paused():
             self._consumer.resume(*paused)
-        records = self._poll(seconds)
+        records = self._poll_newest(seconds)
         if not self._is_positioned():
             return []
         if not records:
@@ -149,9 +150,20 @@ class Reader:
         names = ", ".join(f"{each.topic}:{each.partition}" for each in partitions)
         log.info("Generation %d: reading %s.", membership.generation_id, names or "nothing")
 
-    def _poll(self, seconds: float) -> list[Record]:
+    def _poll_newest(self, seconds: float) -> list[Record]:
+        # A fetch that ends just as a poll begins makes it sleep, for 100 ms or its time-out.
+        records = self._poll(min(seconds, _BRIEF_SECONDS)) or self._poll(seconds)
+        # Once the client has fetched ahead it keeps doing so, and every batch is a round old.
+        is_ahead = getattr(self._consumer._fetcher, "_nodes_with_pending_fetch_requests", None)
+        room = self._settings.batch_records - len(records)
+        size = sum(len(each.value or b"") for each in records)
+        if is_ahead and records and room and 2 * size < self._settings.batch_bytes:
+            return records + self._poll(_BRIEF_SECONDS, room)
+        return records
+
+    def _poll(self, seconds: float, most: int = 0) -> list[Record]:
         try:
-            fetched = self._consumer.poll(1000 * seconds, self._settings.batch_records)
+            fetched = self._consumer.poll(1000 * seconds, most or self._settings.batch_records)
         except errors.NoOffsetForPartitionError:
             self._membership = None
             return []

@@ -85,6 +85,6 @@ def language_of_tag(tag: str) -> str:
 
 def _prose_sample(text: str) -> str:
     sample = _NOT_PROSE.sub(" ", text[: 2 * _SAMPLE_CHARACTERS])
-    if len(sample) < _SAMPLE_CHARACTERS // 2:
+    if len(sample) < _SAMPLE_CHARACTERS // 2 and len(text) > 2 * _SAMPLE_CHARACTERS:
         sample = _NOT_PROSE.sub(" ", text[:_SEARCHED_CHARACTERS])
     return sample.strip()[:_SAMPLE_CHARACTERS]

@@ -1,5 +1,6 @@
 """`orthoner worker`: settings to running workers."""
 
+import gc
 import re
 import sys
 import uuid
@@ -83,6 +84,7 @@ class Service:
             )
             show(Snapshot(pipeline.model, worker.status, pipeline.statistics))
             on_termination(worker.stop)
+            gc.freeze()  # A full collection would walk every module, and pause us for 40 ms.
             worker.run()
 
     def _trace(self, stack: ExitStack, model: str) -> Trace:

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from orthoner._errors import SetupError, UnavailableError
 from orthoner._settings import WorkerSettings
-from orthoner._stream.background import in_background
+from orthoner._stream.background import Background
 from orthoner._stream.policies import DEAD_LETTER_WINDOW, Backoff, DeadLetterLimit
 from orthoner._stream.replies import Replier, Reply
 from orthoner._stream.status import Status
@@ -58,6 +58,7 @@ class Worker:
         self._timing = replier.pipeline.statistics.timing
         self._limit = DeadLetterLimit(settings.max_dead_letter_share)
         self._backoff = Backoff()
+        self._background = Background()
         self._failures = 0
         self._stop_by = math.inf
         self._polled_at = self._reported_at = time.monotonic()
@@ -78,10 +79,11 @@ class Worker:
                     self._failures += 1
                     self._pause(error, self._failures, time.sleep)
         finally:
+            self._background.close()
             log.info("Stopped. %s", self._summary())
 
     def _connect_and_serve(self) -> None:
-        connecting = in_background(self._checked_transport)
+        connecting = self._background.start(self._checked_transport)
         while not wait([connecting], _TICK_SECONDS).done:
             self.status.note_progress()
             if self._is_stopping():
@@ -152,7 +154,7 @@ class Worker:
 
     def _staying_in_group(self, transport: Transport, call: Callable[[], T]) -> T:
         """Runs `call` on another thread, and polls if it takes long."""
-        job = in_background(call)
+        job = self._background.start(call)
         while not wait([job], self._polled_at + _PATIENCE_SECONDS - time.monotonic()).done:
             if time.monotonic() > self._stop_by:
                 log.warning("The drain timed out. The batch in hand will be delivered again.")
