@@ -25,10 +25,10 @@ _HEADER = ["| Option | Value | Meaning |", "|---|---|---|"]
 _GROUP_OF = {name: each for each in Settings.__subclasses__() for name in each.__struct_fields__}
 
 
-def _commands(group: Any, name: str) -> Iterator[tuple[str, Any]]:
+def commands_of(group: Any, name: str) -> Iterator[tuple[str, Any]]:
     for own, command in group.commands.items():
         if hasattr(command, "commands"):
-            yield from _commands(command, f"{name} {own}")
+            yield from commands_of(command, f"{name} {own}")
         else:
             yield f"{name} {own}", command
 
@@ -46,7 +46,7 @@ def _row(parameter: Any, context: typer.Context) -> str:
 def cli_reference() -> str:
     lines = [_INTRODUCTION]
     settings: dict[str, dict[str, str]] = {}
-    for name, command in _commands(typer.main.get_command(app), "orthoner"):
+    for name, command in commands_of(typer.main.get_command(app), "orthoner"):
         takes_settings = any(parameter.name == "config" for parameter in command.params)
         own, groups, context = [], {}, typer.Context(command)
         for parameter in command.params:

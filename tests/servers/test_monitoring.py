@@ -10,8 +10,11 @@ import pytest
 import yaml
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
+from typer.testing import CliRunner
 
 from benchmarks.harness import LocalServer, Topics, wait_until
+from orthoner._cache import cache_root
+from orthoner._cli.app import app
 from orthoner._local.server import claim_port
 from tests.deploy.tools import queries
 from tests.servers.helpers import document, fetch, http_server, results
@@ -163,11 +166,20 @@ def test_the_doctor_passes_a_sound_set_up_and_names_every_fault(tagger, topics, 
     assert "FAIL  broker" in run_cli("doctor", "--bootstrap", f"127.0.0.1:{claim_port()}").stdout
 
 
+def test_the_doctor_misses_the_detector_in_a_read_only_cache(tagger, tmp_path, monkeypatch):
+    (tmp_path / "vectors").symlink_to(cache_root() / "vectors")
+    monkeypatch.setenv("ORTHONER_CACHE", str(tmp_path))
+    assert CliRunner().invoke(app, ["doctor"]).exit_code == 0
+    monkeypatch.setattr("os.access", lambda path, mode: False)  # Root may write anywhere.
+    assert "lacks the language detector" in CliRunner().invoke(app, ["doctor"]).output
+
+
 def test_bench_reports_and_leaves_no_topic(tagger, topics):
     lines = b"\n".join(document(n, f"{RAIN} {n}") for n in range(200))
     done = run_cli("bench", "-", "--bootstrap", topics.bootstrap, "--json", stdin=lines)
     report = orjson.loads(done.stdout)
     assert report["words_per_second"] == pytest.approx(7 * report["documents_per_second"], rel=0.02)
+    assert "Give more documents" in done.stderr or report["seconds"] >= 3
     assert 0 < report["latency_ms"]["p50"] <= report["latency_ms"]["p99"]
     with topics.admin() as admin:
         wait_until(lambda: not any("bench" in name for name in admin.list_topics()), "deletion", 20)

@@ -34,6 +34,12 @@ def test_the_fast_tokenizer_equals_the_rule(text):
     assert (fast.starts.tolist(), fast.words) == (exact.starts.tolist(), exact.words)
 
 
+@pytest.mark.parametrize("copies", [1, 100])
+def test_colour_codes_are_no_part_of_a_word(copies):
+    text = "in \x1b[1;31mLisbon\x1b[m. " * copies
+    assert tokenize(text).words == ["in", "Lisbon", "."] * copies
+
+
 @settings(max_examples=300)
 @given(st.lists(awkward, max_size=4))
 def test_sentences_do_not_depend_on_the_other_documents(documents):

@@ -10,7 +10,7 @@ import pytest
 from benchmarks.harness import wait_until
 from orthoner import SetupError, UnavailableError
 from orthoner._documents import Decoder
-from orthoner._service.service import check_topic_names
+from orthoner._kafka.topics import check_topic_names
 from orthoner._settings import WorkerSettings
 from orthoner._stream.background import Background, in_background
 from orthoner._stream.memory import MemoryBroker, MemoryTransport

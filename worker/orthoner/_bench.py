@@ -47,6 +47,7 @@ _PARTITIONS_EACH = 2
 _PUBLISHED_AT_ONCE = 1000
 _LINGER_SECONDS = 0.005  # as in Kafka's own producer
 _STALL_SECONDS = 120
+_TRUSTED_SECONDS = 3
 _PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "max": 100}
 
 
@@ -105,6 +106,10 @@ class Bench:
             began, paced = time.perf_counter(), sample[full_end:]
             latencies = 1000 * run.latencies(paced, load * len(full) / seconds)
             paced_seconds = time.perf_counter() - began
+        if seconds < _TRUSTED_SECONDS:
+            log.warning(
+                "Full speed lasted %.1f s, too short to trust. Give more documents.", seconds
+            )
         return Report(
             schema=REPORT_SCHEMA,
             documents_per_second=round(len(full) / seconds, 1),

@@ -64,19 +64,6 @@ class Crf:
         self._legal_transitions = np.where(may_follow, transitions, -np.inf).astype(np.float64)
         self._weights = np.exp(self._legal_transitions)
 
-    def best_tags(self, emissions: Floats, lengths: Ints) -> Ints:
-        """[tokens]: each sentence's best legal path."""
-        steps = _Steps(lengths)
-        return self._viterbi(self._scores(emissions, steps), steps)
-
-    def log_partition(self, emissions: Floats, lengths: Ints) -> Floats:
-        """[sentences]: the log of the sum over all legal paths."""
-        steps = _Steps(lengths)
-        scores = self._scores(emissions, steps)
-        _, totals = self._forward(_potentials(scores), steps)
-        sums: Floats = np.add.reduceat((np.log(totals) + scores.max(0))[steps.rank], steps.firsts)
-        return sums
-
     def spans(self, emissions: Floats, lengths: Ints) -> Spans:
         """The entities on the best paths."""
         steps = _Steps(lengths)

@@ -1,5 +1,6 @@
 """`orthoner doctor`: each thing that a worker needs, tried on its own."""
 
+import os
 import re
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -15,11 +16,11 @@ from orthoner._cache import cache_root
 from orthoner._errors import OrthonerError, SetupError
 from orthoner._kafka.clients import Clients
 from orthoner._kafka.errors import sorting_errors
-from orthoner._kafka.topics import check_topics
+from orthoner._kafka.topics import check_topic_names, check_topics
+from orthoner._language.langid import is_unpacked
 from orthoner._loading import load_pipeline
 from orthoner._model.folder import ModelFolder
 from orthoner._registry.client import Registry
-from orthoner._service.service import check_topic_names
 from orthoner._settings import (
     ConnectionSettings,
     MessageSettings,
@@ -78,6 +79,12 @@ class Doctor:
     def _cache(self) -> str:
         if not all(map(is_prepared, ModelFolder.open(self.model.model).manifest.tables.values())):
             raise SetupError(f"The vectors are not in {cache_root()}. Run `orthoner prepare`.")
+        is_detecting = not (self.model.language_model or self.messages.lang)
+        if is_detecting and not (is_unpacked() or os.access(cache_root(), os.W_OK)):
+            raise SetupError(
+                f"{cache_root()} is read-only and lacks the language detector. "
+                "Run `orthoner prepare` where it is writable."
+            )
         load_pipeline(msgspec.structs.replace(self.model, triton=""), self.messages).close()
         return f"{cache_root()} holds the model's vectors, and they give the right answers."
 

@@ -2,6 +2,7 @@
 
 import bz2
 import codecs
+import csv
 import gzip
 import io
 import lzma
@@ -140,6 +141,18 @@ def checked_lines(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[tupl
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     return "\n".join(line for _, line in read_lines(path, encoding))
+
+
+def csv_cells(line: str, delimiter: str, at_least: int = 0) -> list[str]:
+    """Trimmed. Empty cells at the end go, as spreadsheets pad rows, but `at_least` stay."""
+    try:
+        [row] = csv.reader([line.rstrip("\r\n")], delimiter=delimiter, skipinitialspace=True)
+    except csv.Error:
+        row = [line]
+    cells = [cell.strip() for cell in row]
+    while cells[at_least:] and not cells[-1]:
+        cells.pop()
+    return cells
 
 
 def with_head(

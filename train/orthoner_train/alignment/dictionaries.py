@@ -1,6 +1,5 @@
-"""Bilingual dictionaries: one pair on each line, separated by a tab or by a space."""
+"""Bilingual dictionaries: a pair on each line, split by a tab, comma, semicolon or space."""
 
-import csv
 import glob
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 from orthoner._arrays import Bools
 from orthoner._errors import SetupError
-from orthoner._files import read_lines, with_head
+from orthoner._files import csv_cells, read_lines, with_head
 from orthoner._text.words import Words
 from orthoner._vectors.hash_index import ABSENT
 from orthoner._vectors.table import VectorTable
@@ -49,7 +48,7 @@ def read_dictionary(path: Path, english_column: int) -> list[Pair]:
     head, lines = with_head(read_lines(path))
     delimiter = _csv_delimiter(head)
     for number, line in lines:
-        cells = _cells(line, delimiter)
+        cells = csv_cells(line, delimiter, 2) if delimiter else _plain_cells(line)
         if not any(cells):
             continue
         if len(cells) != 2:
@@ -73,18 +72,10 @@ def _csv_delimiter(head: Sequence[str]) -> str | None:
     return None
 
 
-def _cells(line: str, delimiter: str | None) -> list[str]:
-    if delimiter is None:
-        cells = line.rstrip("\t").split("\t" if "\t" in line else None)
-        if all(len(cell) > 2 and cell[0] == cell[-1] == '"' for cell in cells):
-            cells = [cell[1:-1].replace('""', '"') for cell in cells]
-    else:
-        try:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-        except csv.Error:
-            cells = [line]
-        while cells[2:] and not cells[-1].strip():
-            cells.pop()
+def _plain_cells(line: str) -> list[str]:
+    cells = line.rstrip("\t").split("\t" if "\t" in line else None)
+    if all(len(cell) > 2 and cell[0] == cell[-1] == '"' for cell in cells):
+        cells = [cell[1:-1].replace('""', '"') for cell in cells]
     return [cell.strip() for cell in cells]
 
 

@@ -22,7 +22,8 @@ def publish(
 ) -> None:
     """Put documents on a topic, keyed by id: JSON Lines, plain text, CSV, or a corpus with gold.
 
-    A bad line is reported and left out, and gives the exit status 1 at the end.
+    A bad line is reported and left out, and gives the exit status 1 at the end. Fields keep their
+    names, so the workers need the same `--text-field`.
 
     `orthoner publish articles.csv documents --bootstrap localhost:9092 --text-field body`
     """

@@ -1,6 +1,5 @@
 """A file of names: two columns, a name and its label, split by a tab, a comma or a semicolon."""
 
-import csv
 import re
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from orthoner._entities.names import MAX_NAME_TOKENS, SUPPRESS
 from orthoner._errors import SetupError
-from orthoner._files import checked_lines, raw_lines, with_head
+from orthoner._files import checked_lines, csv_cells, raw_lines, with_head
 from orthoner._text.batch import TextBatch
 
 MAX_NAMES = 2_000_000
@@ -21,13 +20,13 @@ _LABEL_HEADINGS = {"label", "type", "tag"}
 def read_names(path: Path) -> list[tuple[str, str]]:
     """Blank lines and lines of `# comment` are skipped. A heading row allows more columns."""
     head, lines = with_head(checked_lines(path, raw_lines(path, keep_ends=True)))
-    data = [line for line in head if not _is_skipped(line)]
-    delimiter = max("\t;,", key=lambda each: sum(_cells(line, each) > 1 for line in data[:200]))
+    data = [line for line in head if not _is_skipped(line)][:200]
+    delimiter = max("\t;,", key=lambda each: sum(len(csv_cells(line, each)) > 1 for line in data))
     entries: list[tuple[str, str]] = []
     numbers: list[int] = []
     columns, width = [0, 1], 2
     for number, line in lines:
-        cells = [] if _is_skipped(line) else _split(line, delimiter)
+        cells = [] if _is_skipped(line) else csv_cells(line, delimiter)
         if not cells:
             continue
         if not entries and (headed := _columns_in(cells)):
@@ -58,21 +57,6 @@ def _columns_in(headings: list[str]) -> list[int]:
 
 def _is_skipped(line: str) -> bool:
     return not line.strip() or line.startswith(("# ", "sep="))
-
-
-def _split(line: str, delimiter: str) -> list[str]:
-    try:
-        [row] = csv.reader([line.rstrip("\r\n")], delimiter=delimiter, skipinitialspace=True)
-    except csv.Error:
-        return [line]
-    cells = [cell.strip() for cell in row]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _cells(line: str, delimiter: str) -> int:
-    return len(_split(line, delimiter))
 
 
 def _check(path: Path, entries: list[tuple[str, str]], numbers: list[int]) -> None:

@@ -1,4 +1,4 @@
-"""Checks at connection that the topics exist and may be used, and reads their size limits."""
+"""Checks that topics are well named, exist and may be used, and reads their size limits."""
 
 import logging
 import re
@@ -9,21 +9,40 @@ from kafka import errors
 from kafka.admin import ConfigResource, ConfigResourceType
 
 from orthoner._errors import SetupError
+from orthoner._settings import WorkerSettings
 
 log = logging.getLogger(__name__)
 
 _SIZE_LIMIT = "max.message.bytes"
 
 
-def check_topic_name(name: str) -> None:
+def _check_name(name: str) -> None:
     if not re.fullmatch(r"[A-Za-z0-9._-]{1,249}", name):
         raise SetupError(f"{name!r} is no topic name. Use letters, digits, '.', '_' and '-'.")
+
+
+def check_topic_names(settings: WorkerSettings) -> None:
+    inputs, outputs = settings.input_topics, [settings.output, settings.dead_letter]
+    for topic in inputs + outputs:
+        _check_name(topic)
+    try:
+        pattern = re.compile(settings.input_pattern)
+    except re.error as error:
+        raise SetupError(f"--input-pattern is no regular expression: {error}.") from error
+    for topic in outputs:
+        if topic in inputs or pattern.fullmatch(topic):
+            raise SetupError(
+                f"{topic!r} is both read and written, so the worker would feed on its own "
+                "messages. Give the input, the output and the dead letters separate topics."
+            )
+    if settings.output == settings.dead_letter:
+        raise SetupError("--output and --dead-letter are one topic. Give each its own.")
 
 
 def check_topics(admin: Any, rights: Mapping[str, str], may_create: bool | None = None) -> None:
     """`rights` gives READ or WRITE for each topic. `may_create` is None where no flag allows it."""
     for name in rights:
-        check_topic_name(name)
+        _check_name(name)
     missing = []
     for topic in admin.describe_topics(list(rights)):
         name, error = topic["name"], errors.for_code(topic["error_code"])

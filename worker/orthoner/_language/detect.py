@@ -13,7 +13,7 @@ from orthoner._model.lexicon import UNDETERMINED
 
 _SAMPLE_CHARACTERS = 400
 _SEARCHED_CHARACTERS = 20_000
-GUESSES = 20
+_GUESSES = 20
 _CONFIDENCE_FLOOR = 0.25
 _NOT_PROSE = regex.compile(r"https?://\S+|[@#]\w+|[^\p{L}\p{M}'\u2019.,\u3001\u3002]+")
 
@@ -27,7 +27,7 @@ _PRIORS = {
 
 class Identifier(Protocol):
     def guesses(self, text: str) -> list[tuple[str, float]]:
-        """Language tags with probabilities, for one line of text."""
+        """Language tags with probabilities for one line of text, the likeliest first."""
 
 
 class FastTextIdentifier:
@@ -47,7 +47,7 @@ class FastTextIdentifier:
 
     def guesses(self, text: str) -> list[tuple[str, float]]:
         # A list, because predicting for a single string fails under NumPy 2.
-        [labels], [probabilities] = self._model.predict([text], k=GUESSES)
+        [labels], [probabilities] = self._model.predict([text], k=_GUESSES)
         tags = [label.removeprefix("__label__") for label in labels]
         return list(zip(tags, probabilities.tolist(), strict=True))
 
@@ -64,7 +64,7 @@ class Detector:
         if not any(map(str.isalpha, sample)):
             return UNDETERMINED
         weights: dict[str, float] = {}
-        for tag, probability in self._identifier.guesses(sample):
+        for tag, probability in self._identifier.guesses(sample)[:_GUESSES]:
             lang = self._language_of(tag)
             weights[lang] = weights.get(lang, 0.0) + probability * _PRIORS.get(lang, 1.0)
         best = max(weights, key=weights.__getitem__, default=UNDETERMINED)

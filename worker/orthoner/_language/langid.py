@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from orthoner._cache import cached_folder
+from orthoner._cache import cache_root, cached_folder
 from orthoner._errors import SetupError
-from orthoner._language.detect import GUESSES
 
 _FORMAT = 1
 _ARRAYS = ("weights", "priors", "classes", "moves", "rows", "outputs")
@@ -22,9 +21,9 @@ class LangidIdentifier:
 
     @cached_property
     def _model(self) -> Any:
-        from py3langid import __version__, langid
+        from py3langid import langid
 
-        folder = cached_folder(f"langid/v{_FORMAT}-{__version__}", _unpack)
+        folder = cached_folder(_folder_name(), _unpack)
         try:
             arrays = [np.asarray(np.load(folder / f"{name}.npy", "r")) for name in _ARRAYS]
         except (OSError, ValueError, EOFError) as error:
@@ -41,7 +40,17 @@ class LangidIdentifier:
 
     def guesses(self, text: str) -> list[tuple[str, float]]:
         ranking: list[tuple[str, float]] = self._model.rank(text)
-        return ranking[:GUESSES]
+        return ranking
+
+
+def is_unpacked() -> bool:
+    return (cache_root() / _folder_name()).is_dir()
+
+
+def _folder_name() -> str:
+    from py3langid import __version__
+
+    return f"langid/v{_FORMAT}-{__version__}"
 
 
 def _unpack(folder: Path) -> None:

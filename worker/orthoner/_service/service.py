@@ -1,7 +1,6 @@
 """`orthoner worker`: settings to running workers."""
 
 import gc
-import re
 import sys
 import uuid
 from collections.abc import Callable
@@ -11,8 +10,8 @@ from functools import partial
 
 import msgspec
 
-from orthoner._errors import SetupError, require_extra
-from orthoner._kafka.topics import check_topic_name
+from orthoner._errors import require_extra
+from orthoner._kafka.topics import check_topic_names
 from orthoner._kafka.transport import KafkaConnector
 from orthoner._loading import load_pipeline
 from orthoner._monitoring.snapshot import Snapshot
@@ -95,21 +94,3 @@ class Service:
 
         tracing = Tracing(self.monitoring.otlp_endpoint, self.worker.group, model)
         return stack.enter_context(closing(tracing)).batch
-
-
-def check_topic_names(settings: WorkerSettings) -> None:
-    inputs, outputs = settings.input_topics, [settings.output, settings.dead_letter]
-    for topic in inputs + outputs:
-        check_topic_name(topic)
-    try:
-        pattern = re.compile(settings.input_pattern)
-    except re.error as error:
-        raise SetupError(f"--input-pattern is no regular expression: {error}.") from error
-    for topic in outputs:
-        if topic in inputs or pattern.fullmatch(topic):
-            raise SetupError(
-                f"{topic!r} is both read and written, so the worker would feed on its own "
-                "messages. Give the input, the output and the dead letters separate topics."
-            )
-    if settings.output == settings.dead_letter:
-        raise SetupError("--output and --dead-letter are one topic. Give each its own.")

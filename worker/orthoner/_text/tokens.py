@@ -19,6 +19,7 @@ from orthoner._text.characters import HAN, IN_WORD, NEEDS_DICTIONARY, VISIBLE, P
 
 UNSPACED_LETTER = re.compile(f"[{HAN}{NEEDS_DICTIONARY}]")
 
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,32}m")
 _SHORT_TEXT = 300  # characters
 # Every repeat is bounded, so that no input makes a giant token or quadratic work.
 _LONGEST_RUN = 64
@@ -54,7 +55,10 @@ class Tokens:
 
 def tokenize(text: str) -> Tokens:
     """Fastest on long texts: join short ones with spaces, which no token crosses."""
-    return tokenize_by_rule(text) if len(text) < _SHORT_TEXT else tokenize_by_arrays(text)
+    # The last letter of a terminal's colour code would stick to the next word.
+    plain = _COLOUR_CODE.sub(lambda code: " " * len(code[0]), text)
+    tokens = tokenize_by_rule(plain) if len(text) < _SHORT_TEXT else tokenize_by_arrays(plain)
+    return Tokens(text, tokens.starts, tokens.ends)
 
 
 def tokenize_by_arrays(text: str) -> Tokens:
