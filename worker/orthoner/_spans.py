@@ -85,7 +85,7 @@ class SpanFinder:
             yield _Chunk(part, tokens, slots, is_unknown, part is parts[-1])
 
     def _through_engine(self, chunks: Iterator[_Chunk]) -> Iterator[tuple[_Chunk, Emissions]]:
-        """While a remote engine has one chunk, the last is decoded and the next is prepared.
+        """While a remote engine has one chunk, the one before is decoded and the next prepared.
 
         Only one is in flight at a time, as its tensors take tens of megabytes.
         """
