@@ -33,7 +33,7 @@ def documents(path, content, **settings):
         ),
         ("a.txt", 'id\ttext\tlang\na\t"Oslo, ""the"" city"\tnb\nb\tZürich\t\n'.encode("utf-16")),
         ("a.csv", "sep=,\nExport of May,,\n\n" + CSV),
-        ("a.csv.gz", gzip.compress(CSV.encode())),
+        ("a.csv.gz", gzip.compress(CSV.encode(), mtime=0)),
         ("a", OBJECTS),
         ("a.json", orjson.dumps(OBJECTS)),
         ("a", orjson.dumps(OBJECTS, option=orjson.OPT_INDENT_2)),

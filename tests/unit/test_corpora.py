@@ -77,7 +77,7 @@ def test_character_spans(tmp_path, content):
         ("Just some prose.\n", "no column of tags"),
         ("\n", "no sentences"),
         (CLEAN.encode("cp1252"), "corpus:4: the text is not UTF-8"),
-        (gzip.compress(CLEAN.encode())[:-9], "cut off"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut off"),
         ('{"text": "a", "entities": []}\n{"text":', "corpus:2: not valid JSON"),
         ('{"text": "a"}', "corpus:1: expected"),
         ('{"text": "a", "entities": [{"start": 0, "end": 9, "label": "X"}]}', "outside the text"),

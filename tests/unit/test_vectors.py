@@ -133,7 +133,7 @@ def test_pieces_spell_a_new_word_in_either_case(tmp_path):
         "2 2\na\u00a0b 1 0\nc\u2028d 0 2\n",
         "a\u00a0b 1 0 \nc\u2028d 0 2 ",
         "\ufeff2 2\r\na\u00a0b\t1\t0\r\nc\u2028d 0 2e0\r\n\r\n",
-        gzip.compress("a\u00a0b 1 0\nc\u2028d 0 2\na\u00a0b 7 7\n".encode()),
+        gzip.compress("a\u00a0b 1 0\nc\u2028d 0 2\na\u00a0b 7 7\n".encode(), mtime=0),
     ],
 )
 def test_vec_files_as_they_are_saved(tmp_path, content):  # case 22
