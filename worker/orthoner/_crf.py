@@ -82,7 +82,7 @@ class Crf:
         scores = emissions.astype(np.float64)
         scores[steps.firsts] += self._legal_start
         scores[steps.lasts] += self.end
-        return np.ascontiguousarray(scores[steps.order].T)
+        return np.ascontiguousarray(scores.take(steps.order, axis=0).T)
 
     def _viterbi(self, scores: Floats, steps: _Steps) -> Ints:
         best = scores.copy()
@@ -91,7 +91,7 @@ class Crf:
             best[:, now] += (best[:, None, before] + moves[:, :, None]).max(0)
         tags: Ints = best.argmax(0)  # right for last tokens; the others are overwritten
         for before, now in reversed(steps.links):
-            tags[before] = (best[:, before] + moves[:, tags[now]]).argmax(0)
+            tags[before] = (best[:, before] + moves.take(tags[now], axis=1)).argmax(0)
         return tags.take(steps.rank)
 
     def _forward(self, potentials: Floats, steps: _Steps) -> tuple[Floats, Floats]:
@@ -135,5 +135,7 @@ class Crf:
 
 
 def _potentials(scores: Floats) -> Floats:
-    relative = np.maximum(scores - scores.max(0), _LOWEST_EMISSION)
-    return np.where(np.isneginf(scores), 0, np.exp(relative))
+    potentials: Floats = scores - scores.max(0)
+    np.exp(np.maximum(potentials, _LOWEST_EMISSION, out=potentials), out=potentials)
+    potentials[scores == -np.inf] = 0
+    return potentials

@@ -1,17 +1,13 @@
 """The remote engine: NVIDIA Triton over gRPC, pinned to one model version."""
 
 import math
-import queue
 import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
-from typing import Any
 
+import grpc
 import numpy as np
-import tritonclient.grpc as triton
-from tritonclient.utils import np_to_triton_dtype
 
 from orthoner._arrays import Ints
 from orthoner._engines.batching import plan_buckets
@@ -25,6 +21,7 @@ from orthoner._engines.engine import (
     Plan,
 )
 from orthoner._engines.probe import ProbeCheck
+from orthoner._engines.triton_channel import TritonChannel, half_precision, infer_request
 from orthoner._errors import SetupError, UnavailableError
 from orthoner._model.manifest import Manifest
 from orthoner._secrets import read_secret
@@ -35,12 +32,6 @@ _RETRY_DELAYS = (0.2, 0.8, 2.0)
 # After this long without an answer the server may be another one, so it is probed again.
 _TRUST_SECONDS = 2.0
 _HEADER = re.compile(r"\s*([\w.-]+)\s*:\s*([ -~]*?)\s*", re.ASCII)
-_CHANNEL_OPTIONS = [
-    ("grpc.max_receive_message_length", -1),
-    ("grpc.initial_reconnect_backoff_ms", 200),
-    ("grpc.max_reconnect_backoff_ms", 2000),
-    ("grpc.use_local_subchannel_pool", 1),
-]
 
 
 class TritonEngine:
@@ -50,14 +41,14 @@ class TritonEngine:
         self._settings = settings
         self._name, self._version = manifest.name, str(manifest.version)
         self._probe = probe
-        self._client = _connect(settings)
+        self._channel = TritonChannel(settings)
         self._headers = _read_headers(settings)
         self._has_answered = False
         self._trusted_until = -math.inf
         self._token_bytes = sum(column[0].nbytes for column in self.encode(probe.embedded))
 
     def encode(self, embedded: Embedded) -> Columns:
-        return embedded.vectors.astype(np.float16), embedded.features
+        return half_precision(embedded.vectors), embedded.features
 
     def plan(self, lengths: Ints) -> Plan:
         return plan_buckets(lengths, self._token_bytes)
@@ -78,7 +69,7 @@ class TritonEngine:
         return answers
 
     def close(self) -> None:
-        self._client.close()
+        self._channel.close()
 
     def _is_trusted(self) -> bool:
         return time.monotonic() < self._trusted_until
@@ -103,40 +94,26 @@ class TritonEngine:
 
     def _send(self, batches: Sequence[Batch]) -> Pending:
         """All batches are in flight at once."""
-        replies: queue.SimpleQueue[tuple[int, Any, Any]] = queue.SimpleQueue()
+        calls = [self._channel.send(self._request(batch), self._headers) for batch in batches]
+        return lambda: list(map(self._output, batches, calls))
 
-        def collect(index: int, result: Any, error: Any) -> None:
-            replies.put((index, result, error))
+    def _request(self, batch: Batch) -> bytes:
+        tensors = dict(zip(INPUT_NAMES, (*batch.words, batch.lengths), strict=True))
+        return infer_request(self._name, self._version, tensors)
 
-        for index, batch in enumerate(batches):
-            self._client.async_infer(
-                self._name,
-                list(map(_tensor, INPUT_NAMES, (*batch.words, batch.lengths))),
-                partial(collect, index),
-                model_version=self._version,
-                client_timeout=self._settings.triton_timeout,
-                headers=self._headers,
-            )
-
-        def receive() -> list[Emissions]:
-            answers = sorted(replies.get() for _ in batches)
-            return [self._output(batches[index], *answer) for index, *answer in answers]
-
-        return receive
-
-    def _output(self, batch: Batch, result: Any, error: Any) -> Emissions:
-        if error is not None:
+    def _output(self, batch: Batch, call: grpc.Future) -> Emissions:
+        if (error := call.exception()) is not None:
             raise self._explained(error)
         with suppress(ValueError, AttributeError):  # a tensor that is cut short, or absent
-            output: Emissions = result.as_numpy(OUTPUT_NAME)
+            output: Emissions = call.result().as_numpy(OUTPUT_NAME)
             if output.shape[:2] == batch.words[0].shape[:2] and np.isfinite(output).all():
                 return output
         raise UnavailableError(
             f"Triton at {self._settings.triton} sent a broken tensor. See its log."
         )
 
-    def _explained(self, error: Any) -> Exception:
-        status, message = str(error.status()).removeprefix("StatusCode."), str(error.message())
+    def _explained(self, error: grpc.RpcError) -> Exception:
+        status, message = error.code().name, str(error.details())
         cause = f"Triton at {self._settings.triton}: {status}, {message[:300]}."
         if status in ("UNAUTHENTICATED", "PERMISSION_DENIED") or "is restricted" in message:
             return SetupError(f"{cause} Check --triton-headers-file or ORTHONER_TRITON_HEADERS.")
@@ -153,29 +130,6 @@ class TritonEngine:
                 "add that folder to its model repository, or choose another --model."
             )
         return UnavailableError(f"{cause} Check that this is its gRPC port, and --triton-tls.")
-
-
-def _tensor(name: str, array: Any) -> Any:
-    tensor = triton.InferInput(name, array.shape, np_to_triton_dtype(array.dtype))
-    return tensor.set_data_from_numpy(array)
-
-
-def _connect(settings: ModelSettings) -> Any:
-    if not re.fullmatch(r"[^/\s]+:\d+", settings.triton):
-        raise SetupError("--triton takes HOST:PORT with no scheme, such as localhost:8001.")
-    try:
-        return triton.InferenceServerClient(
-            settings.triton,
-            ssl=bool(settings.triton_tls or settings.triton_ca_file or settings.triton_cert_file),
-            root_certificates=settings.triton_ca_file or None,
-            private_key=settings.triton_key_file or None,
-            certificate_chain=settings.triton_cert_file or None,
-            channel_args=_CHANNEL_OPTIONS,
-        )
-    except OSError as error:
-        raise SetupError(
-            f"Cannot read {error.filename}: {error.strerror}. Check the path."
-        ) from error
 
 
 def _read_headers(settings: ModelSettings) -> dict[str, str]:
