@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from tritonclient.grpc.service_pb2 import ModelInferRequest
 
-from orthoner._engines.triton_channel import half_precision, infer_request
+from orthoner._engines.engine import half_precision
+from orthoner._engines.triton_channel import infer_request
 
 
 @pytest.mark.parametrize("size", [0, 1, 127, 128, 2**14 - 1, 2**14, 2**21 - 1, 2**21])
@@ -38,6 +39,12 @@ def test_half_precision_rounds_to_the_nearest(vectors):
     exact = vectors.astype(np.float64)
     best = abs(vectors.astype(np.float16) - exact)
     assert (abs(half_precision(vectors) - exact) <= best + 2.0**-37).all()
+
+
+def test_ties_round_as_in_training():
+    steps = np.arange(0x7C00, dtype=np.uint16).view(np.float16).astype(np.float32)
+    ties = np.outer(np.float32([1, -1]), (steps[:-1] + steps[1:]) / 2)
+    assert half_precision(ties).tobytes() == ties.astype(np.float16).tobytes()
 
 
 def test_what_is_not_finite_stays_so():

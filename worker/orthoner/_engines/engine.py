@@ -46,3 +46,15 @@ class Engine(Protocol):
 
 def emissions_of(engine: Engine, batches: Sequence[Batch]) -> list[Emissions]:
     return engine.submit(batches)()
+
+
+def half_precision(vectors: NDArray[np.float32]) -> NDArray[np.float16]:
+    """Vectors as Triton receives them. They must lie within float16's range.
+
+    Several times as fast as `astype`, which has no SIMD.
+    """
+    bits = (vectors * np.float32(2.0**-112)).view(np.uint32)  # from exponent bias 127 to 15
+    bits += 0xFFF + ((bits >> 13) & 1)  # Rounds the 13 bits that go, ties to even.
+    bits >>= 13
+    bits |= (bits >> 3) & 0x8000  # the sign
+    return bits.astype(np.uint16).view(np.float16)

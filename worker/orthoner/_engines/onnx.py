@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from orthoner._arrays import Ints
 from orthoner._engines.batching import plan_sorted
-from orthoner._engines.engine import Batch, Columns, Pending, Plan
+from orthoner._engines.engine import Batch, Columns, Pending, Plan, half_precision
 from orthoner._vectors.embedder import Embedded
 
 CODE_LIMIT = 6.0  # A code's numbers run from 0 to this.
@@ -32,7 +32,7 @@ class OnnxEngine:
     def encode(self, embedded: Embedded) -> Columns:
         vectors = embedded.vectors
         if not self.is_quantised:
-            vectors = vectors.astype(np.float16).astype(np.float32)  # as Triton receives them
+            vectors = half_precision(vectors).astype(np.float32)
         codes = self._words.run(vectors, embedded.features)
         if not self.is_quantised:
             return (codes,)

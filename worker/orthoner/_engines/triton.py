@@ -19,9 +19,10 @@ from orthoner._engines.engine import (
     Emissions,
     Pending,
     Plan,
+    half_precision,
 )
 from orthoner._engines.probe import ProbeCheck
-from orthoner._engines.triton_channel import TritonChannel, half_precision, infer_request
+from orthoner._engines.triton_channel import TritonChannel, infer_request
 from orthoner._errors import SetupError, UnavailableError
 from orthoner._model.manifest import Manifest
 from orthoner._secrets import read_secret

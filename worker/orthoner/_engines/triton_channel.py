@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import grpc
-import numpy as np
 from numpy.typing import NDArray
 from tritonclient.grpc import InferResult
 from tritonclient.grpc.service_pb2 import ModelInferRequest, ModelInferResponse
@@ -51,15 +50,6 @@ def infer_request(model: str, version: str, tensors: Mapping[str, NDArray[Any]])
         request.inputs.add(name=name, datatype=np_to_triton_dtype(array.dtype), shape=array.shape)
         contents += [_varint(_CONTENTS_TAG), _varint(array.nbytes), array.ravel().data]
     return b"".join([request.SerializeToString(), *contents])
-
-
-def half_precision(vectors: NDArray[np.float32]) -> NDArray[np.float16]:
-    """For values within float16's range. Five times as fast as `astype`, which has no SIMD."""
-    bits = (vectors * np.float32(2.0**-112)).view(np.uint32)  # from exponent bias 127 to 15
-    bits += 1 << 12  # Rounds the 13 bits that go.
-    bits >>= 13
-    bits |= (bits >> 3) & 0x8000  # the sign
-    return bits.astype(np.uint16).view(np.float16)
 
 
 def _varint(number: int) -> bytes:
