@@ -15,14 +15,14 @@ from benchmarks.described import LABELS, DescribedSet, calibration_error, descri
 from benchmarks.peers.spacy_predictor import SpacyPredictor
 from benchmarks.scoring import corpus_items, score
 from benchmarks.tables import print_table
+from orthoner._data.sources.item import Item
+from orthoner._evaluation.predictions import ModelPredictor, Predictor
 from orthoner._messages.documents import Decoder
 from orthoner._messages.settings import MessageSettings
-from orthoner._model.settings import ModelSettings
 from orthoner._pipeline.loading import load_pipeline
 from orthoner._pipeline.pipeline import Pipeline
+from orthoner._pipeline.settings import PipelineSettings
 from orthoner._text.tokens import tokenize
-from orthoner._tools.evaluation.predictions import ModelPredictor, Predictor
-from orthoner._tools.sources.item import Item
 
 CASES = {"As written": str, "lower": str.lower, "UPPER": str.upper, "Title": str.title}
 _MODELS = ["multilingual-small", "multilingual-large", "multilingual:1"]
@@ -147,7 +147,7 @@ def _variants(sets: list[TestSet], default: Predictor) -> None:
 
 
 def pipeline_for(model: str, **settings: Any) -> Pipeline:
-    return load_pipeline(ModelSettings(model=model, **settings), MessageSettings())
+    return load_pipeline(PipelineSettings.of(model=model, **settings), MessageSettings())
 
 
 def main(data: Path, model: list[str] | None = None, spacy: bool = True) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.described import LABELS, DescribedSet
-from orthoner._tools.corpora.labelled import Span
+from orthoner._data.corpora.labelled import Span
 from orthoner_train.alignment.dictionaries import files_by_language
 from orthoner_train.distil import labelled_text
 from orthoner_train.formats import read_recipe

@@ -8,10 +8,10 @@ from pathlib import Path
 import orjson
 import typer
 
-from benchmarks.harness import measured
 from benchmarks.speed.texts import Texts, write_texts
 from benchmarks.tables import print_table
 from benchmarks.tickets.generated import tickets
+from tests.harness.servers import measured
 
 _REDACTING = ("--pii", "--redact", "PER,EMAIL,PHONE,IBAN,CARD,IP")
 _FLAGS = {

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import typer
 
-from benchmarks.harness import measured
 from benchmarks.scoring import corpus_items, score
 from benchmarks.speed.texts import write_texts
 from benchmarks.tables import print_table
+from orthoner._evaluation.predictions import ModelPredictor
 from orthoner._messages.settings import MessageSettings
-from orthoner._model.settings import ModelSettings
 from orthoner._pipeline.loading import load_pipeline
-from orthoner._tools.evaluation.predictions import ModelPredictor
+from orthoner._pipeline.settings import PipelineSettings
+from tests.harness.servers import measured
 
 _RULED = {
     ("turkish-wiki/tr-test.tsv.gz", "tr", 0): ["DATE", "TIME", "MONEY", "PERCENT"],
@@ -26,7 +26,7 @@ _NAMES = 100_000
 
 
 def _predictor(**settings: object) -> ModelPredictor:
-    return ModelPredictor(load_pipeline(ModelSettings(**settings), MessageSettings()))
+    return ModelPredictor(load_pipeline(PipelineSettings.of(**settings), MessageSettings()))
 
 
 def _rules(data: Path) -> None:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import orjson
 
+from orthoner._data.corpora.labelled import Span
+from orthoner._data.corpora.read import read_corpus
+from orthoner._evaluation.scoring import EntityCounts
 from orthoner._messages.documents import Document
 from orthoner._pipeline.pipeline import Pipeline
-from orthoner._tools.corpora.labelled import Span
-from orthoner._tools.corpora.read import read_corpus
-from orthoner._tools.scoring import EntityCounts
 
 LABELS = ["PER", "LOC", "ORG"]
 _UNKNOWN = "?"

@@ -7,7 +7,7 @@ from pathlib import Path
 import orjson
 import typer
 
-from benchmarks.harness import measured
+from tests.harness.servers import measured
 
 
 def main(records: int = 1_000_000) -> None:

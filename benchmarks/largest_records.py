@@ -16,11 +16,11 @@ import psutil
 import typer
 import yaml
 
-from benchmarks.harness import LARGEST_MESSAGE, ORTHONER, Process, Topics, broker
 from orthoner._base.bundled import bundled
 from orthoner._base.settings import listed
 from orthoner._messages.documents import MAX_RECORD_BYTES, MAX_TEXT_CHARACTERS
 from orthoner._worker.replies import MOST_ENTITIES
+from tests.harness.servers import LARGEST_MESSAGE, ORTHONER, Process, Topics, broker
 
 _ROOM = MAX_RECORD_BYTES - 100
 _ROOMY = {"max.message.bytes": str(LARGEST_MESSAGE)}

@@ -21,9 +21,9 @@ import psutil
 import typer
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 
-from benchmarks.harness import ORTHONER, Process, Topics, broker
 from benchmarks.tables import print_table
-from orthoner._tools.corpora.read import read_corpus
+from orthoner._data.corpora.read import read_corpus
+from tests.harness.servers import ORTHONER, Process, Topics, broker
 
 _PARTITIONS = 4
 _WARM_SECONDS = 5

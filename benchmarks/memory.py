@@ -8,7 +8,7 @@ from pathlib import Path
 import orjson
 import typer
 
-from benchmarks.harness import ORTHONER, Process, Topics, broker, private_megabytes
+from tests.harness.servers import ORTHONER, Process, Topics, broker, private_megabytes
 
 _ROUNDS = 10
 _ALLOWED_GROWTH = 0.10

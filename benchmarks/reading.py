@@ -15,11 +15,11 @@ import typer
 
 from benchmarks.described import DescribedSet, described_sets
 from benchmarks.tables import print_table
+from orthoner._data.corpora.labelled import Span
 from orthoner._messages.settings import MessageSettings
-from orthoner._model.settings import ModelSettings
 from orthoner._pipeline.loading import load_pipeline
+from orthoner._pipeline.settings import PipelineSettings
 from orthoner._text.lines import STOPS, UNSPACED_STOPS
-from orthoner._tools.corpora.labelled import Span
 
 Labelled = tuple[str, list[Span]]
 
@@ -107,7 +107,7 @@ def documents(data: Path) -> Iterator[DescribedSet]:
 
 def _scores(model: str, sets: Sequence[DescribedSet], **settings: object) -> list[float]:
     messages = MessageSettings(markup=settings.pop("markup", "none"))
-    with closing(load_pipeline(ModelSettings(model=model, **settings), messages)) as pipeline:
+    with closing(load_pipeline(PipelineSettings.of(model=model, **settings), messages)) as pipeline:
         return [each.scored(pipeline).f1() for each in sets]
 
 

@@ -11,8 +11,8 @@ import typer
 from benchmarks.accuracy import pipeline_for
 from benchmarks.described import DescribedSet, described_sets
 from benchmarks.tables import print_table
+from orthoner._annotators.redaction.settings import RedactionSettings
 from orthoner._messages.documents import Document
-from orthoner._model.settings import ModelSettings
 from orthoner._pipeline.pipeline import Pipeline
 
 _NAME, _OTHER, _UNCOUNTED = range(3)
@@ -57,7 +57,7 @@ def main(
     Of a set of news it takes `sentences`, evenly spread. Each is a document of its own.
     """
     sets = list(_sets(data, part))
-    for bar in threshold or [ModelSettings().redact_threshold]:
+    for bar in threshold or [RedactionSettings().redact_threshold]:
         pipeline = pipeline_for(model, redact="PER", redact_threshold=bar)
         totals, rows, short = defaultdict(int), [], []
         for genre, gold in sets:

@@ -4,20 +4,20 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from orthoner._data.sources.file import DocumentFile
+from orthoner._data.sources.item import Item
 from orthoner._engines.runtimes import load_runtime
+from orthoner._evaluation.evaluate import evaluate
+from orthoner._evaluation.gold import GoldReader, LabelMap
+from orthoner._evaluation.predictions import Predictor
+from orthoner._evaluation.report import Report
+from orthoner._language.langid import LangidIdentifier
 from orthoner._messages.documents import Decoder
 from orthoner._model.folder import ModelFolder
 from orthoner._model.lexicon import Lexicon
 from orthoner._model.settings import ModelSettings
 from orthoner._model.vectors.embedder import Alignment
 from orthoner._pipeline.pipeline import Pipeline
-from orthoner._text.language.langid import LangidIdentifier
-from orthoner._tools.evaluation.evaluate import evaluate
-from orthoner._tools.evaluation.gold import GoldReader, LabelMap
-from orthoner._tools.evaluation.predictions import Predictor
-from orthoner._tools.evaluation.report import Report
-from orthoner._tools.sources.file import DocumentFile
-from orthoner._tools.sources.item import Item
 from orthoner._transport.settings import SourceSettings
 
 

@@ -12,14 +12,14 @@ from seqeval import scheme as schemes
 from seqeval.metrics import classification_report
 
 from orthoner._base.errors import SetupError
+from orthoner._data.corpora.labelled import Sentence
+from orthoner._data.corpora.read import read_corpus
+from orthoner._data.corpora.tags import PREFIXED_TAG, Scheme, scheme_of
+from orthoner._data.sources.file import DocumentFile
+from orthoner._evaluation.evaluate import evaluate
+from orthoner._evaluation.gold import GoldReader, LabelMap, Mode
+from orthoner._evaluation.predictions import PublishedPredictor
 from orthoner._messages.documents import Decoder
-from orthoner._tools.corpora.labelled import Sentence
-from orthoner._tools.corpora.read import read_corpus
-from orthoner._tools.corpora.tags import PREFIXED_TAG, Scheme, scheme_of
-from orthoner._tools.evaluation.evaluate import evaluate
-from orthoner._tools.evaluation.gold import GoldReader, LabelMap, Mode
-from orthoner._tools.evaluation.predictions import PublishedPredictor
-from orthoner._tools.sources.file import DocumentFile
 from orthoner._transport.settings import SourceSettings
 
 SEQEVAL_SCHEMES = {

@@ -14,9 +14,9 @@ from typing import Annotated
 import psutil
 import typer
 
-from benchmarks.harness import ORTHONER, Process, measured
 from benchmarks.speed.texts import Texts, write_texts
 from benchmarks.tables import print_table
+from tests.harness.servers import ORTHONER, Process, measured
 
 _PARAGRAPHS = 32
 _FIRST = b'{"text": "It is raining in Lisbon.", "lang": "en"}'

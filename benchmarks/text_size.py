@@ -7,7 +7,7 @@ from pathlib import Path
 
 import orjson
 
-from benchmarks.harness import measured
+from tests.harness.servers import measured
 
 _SIZES = {"100 KB": 100_000, "1 MB": 1_000_000, "10 MB": 10_000_000}
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"

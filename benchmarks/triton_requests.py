@@ -12,7 +12,6 @@ import tritonclient.grpc as tritonclient
 import typer
 from tritonclient.utils import np_to_triton_dtype
 
-from benchmarks.harness import LocalServer
 from benchmarks.speed.texts import write_texts
 from orthoner._engines import triton
 from orthoner._engines.triton_channel import TritonChannel
@@ -20,6 +19,7 @@ from orthoner._messages.documents import Decoder
 from orthoner._messages.settings import MessageSettings
 from orthoner._model.settings import ModelSettings
 from orthoner._pipeline.loading import load_pipeline
+from tests.harness.servers import LocalServer
 
 _BATCH = 500
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from benchmarks.harness import ORTHONER, Process, private_megabytes
+from tests.harness.servers import ORTHONER, Process, private_megabytes
 
 
 def _write(path: Path, words: int, dimension: int) -> None:

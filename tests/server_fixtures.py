@@ -5,8 +5,8 @@ from itertools import count
 
 import pytest
 
-from benchmarks.harness import BROKER_VARIABLE, ORTHONER, LocalServer, Process, Topics, broker
-from orthoner._tools.local.kafka import missing_tools
+from orthoner._ops.local.kafka import missing_tools
+from tests.harness.servers import BROKER_VARIABLE, ORTHONER, LocalServer, Process, Topics, broker
 from tests.support import unavailable
 
 

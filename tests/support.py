@@ -7,22 +7,22 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.harness import ORTHONER
+from orthoner._annotators.order import annotators_for
+from orthoner._annotators.settings import AnnotatorSettings
 from orthoner._engines.encoding import encoder
 from orthoner._engines.engine import Runtime, computed
+from orthoner._language.langid import LangidIdentifier
 from orthoner._messages.documents import Document
 from orthoner._messages.settings import MessageSettings
 from orthoner._model.crf import Crf
 from orthoner._model.lexicon import Lexicon
 from orthoner._model.manifest import Language, Manifest, Probe, TableSource
-from orthoner._model.settings import ModelSettings
 from orthoner._model.vectors.embedder import Alignment
 from orthoner._model.vectors.word_table import WordTable, build_index
-from orthoner._pipeline.annotators.order import annotators_for
 from orthoner._pipeline.pipeline import Pipeline, Reading
 from orthoner._text.features import WORD_COLUMN, spelling_features
-from orthoner._text.language.langid import LangidIdentifier
 from orthoner._text.words import Words
+from tests.harness.servers import ORTHONER
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("ORTHONER_TEST_DATA", ROOT.parent / "shared" / "data"))
@@ -100,7 +100,9 @@ def scripted_pipeline(engine, annotators=(), identifier=None, **reading):
 
 
 def tag_one(text, script, lang="en", offset_unit="codepoint", markup="none", **settings):
-    annotators = annotators_for(ModelSettings(**settings), MessageSettings(offset_unit=offset_unit))
+    annotators = annotators_for(
+        AnnotatorSettings.of(**settings), MessageSettings(offset_unit=offset_unit)
+    )
     pipeline = scripted_pipeline(ScriptedEngine(script), annotators, markup=markup)
     return pipeline.process([Document("a", text, lang)])[0]
 

@@ -11,7 +11,7 @@ import pytest
 import orthoner
 from orthoner import _api
 from orthoner._messages.settings import MessageSettings
-from orthoner._model.settings import ModelSettings
+from orthoner._pipeline.settings import PipelineSettings
 from tests.support import ScriptedEngine, scripted_pipeline
 
 # These say how bytes become values, and the API is given values.
@@ -33,10 +33,14 @@ def loaded(monkeypatch):
 
 
 def test_load_takes_every_setting_of_the_pipeline_with_its_default(loaded):
-    settings = {*ModelSettings.__struct_fields__, *MessageSettings.__struct_fields__}
+    settings = {
+        name
+        for each in (*PipelineSettings().groups(), MessageSettings)
+        for name in each.__struct_fields__
+    }
     assert set(inspect.signature(orthoner.load).parameters) == settings - OF_BYTES
     orthoner.load()
-    assert loaded == [(ModelSettings(), MessageSettings())]
+    assert loaded == [(PipelineSettings(), MessageSettings())]
 
 
 def test_settings_reach_the_pipeline_as_python_spells_them(loaded, tmp_path):
@@ -44,7 +48,7 @@ def test_settings_reach_the_pipeline_as_python_spells_them(loaded, tmp_path):
     orthoner.load(lang="de", min_score=np.float32(0.5), names=tmp_path, markup="html", **lists)
     assert loaded == [
         (
-            ModelSettings(min_score=0.5, names=str(tmp_path), keep_labels="PER,LOC"),
+            PipelineSettings.of(min_score=0.5, names=str(tmp_path), keep_labels="PER,LOC"),
             MessageSettings(lang="de", markup="html", text_field="a,b.*"),
         )
     ]

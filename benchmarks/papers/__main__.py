@@ -11,7 +11,7 @@ from benchmarks.papers.lab import RECIPES, Lab, cell
 from benchmarks.papers.trials.recipe import read_trials
 from benchmarks.papers.trials.runner import Runner
 from benchmarks.tables import print_table
-from orthoner._worker.process import set_up_logging
+from orthoner._service.process import set_up_logging
 
 _UNITS = (32, 64, 128, 256)
 _FIGURES = ("precision", "recall", "f1")

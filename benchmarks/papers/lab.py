@@ -8,10 +8,10 @@ import msgspec
 import orjson
 
 from benchmarks.scoring import corpus_items, pipeline_with, score, unrotated
+from orthoner._data.corpora.read import read_corpus
+from orthoner._evaluation.predictions import ModelPredictor
+from orthoner._evaluation.report import Report
 from orthoner._model.folder import ModelFolder
-from orthoner._tools.corpora.read import read_corpus
-from orthoner._tools.evaluation.predictions import ModelPredictor
-from orthoner._tools.evaluation.report import Report
 from orthoner_train.export import export
 from orthoner_train.formats import read_recipe
 from orthoner_train.recipe import Recipe, digest

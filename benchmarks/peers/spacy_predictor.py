@@ -7,8 +7,8 @@ import orjson
 
 from benchmarks.peers import spacy_command
 from orthoner._base.errors import DocumentError
-from orthoner._tools.evaluation.gold import Gold
-from orthoner._tools.evaluation.predictions import Prediction, prediction_of
+from orthoner._evaluation.gold import Gold
+from orthoner._evaluation.predictions import Prediction, prediction_of
 
 
 class SpacyPredictor:

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.harness import LocalServer, broker
 from benchmarks.speed import files
 from benchmarks.speed.streams import Streams
 from benchmarks.speed.texts import write_texts
 from benchmarks.speed.trade_off import trade_off
+from tests.harness.servers import LocalServer, broker
 
 
 def main(

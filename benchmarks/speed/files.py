@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 import orjson
 
-from benchmarks.harness import ORTHONER
 from benchmarks.peers import spacy_command
 from benchmarks.speed.texts import Texts
 from benchmarks.tables import print_table
+from orthoner._data.sources.file import DocumentFile
+from orthoner._data.sources.item import in_batches
 from orthoner._messages.documents import Decoder
 from orthoner._messages.settings import MessageSettings
-from orthoner._model.settings import ModelSettings
+from orthoner._ops.outcomes import json_line, tag_items
 from orthoner._pipeline.loading import load_pipeline
-from orthoner._tools.outcomes import json_line, tag_items
-from orthoner._tools.sources.file import DocumentFile
-from orthoner._tools.sources.item import in_batches
+from orthoner._pipeline.settings import PipelineSettings
 from orthoner._transport.settings import SourceSettings
+from tests.harness.servers import ORTHONER
 
 _DETECTING = ("--lang-field", "absent")
 _TITLES = {"usual": "Paragraphs", "short": "Sentences"}
@@ -59,7 +59,7 @@ def throughput(sizes: dict[str, Texts], repeats: int) -> tuple[Spacy, float]:
 
 def stages(texts: Texts) -> None:
     """The warm pass reads the same text again, so it is only an upper bound."""
-    pipeline, columns = load_pipeline(ModelSettings(), MessageSettings()), []
+    pipeline, columns = load_pipeline(PipelineSettings(), MessageSettings()), []
     pipeline.process([Decoder().from_value({"text": "Loads the detector."}, 0)])
     for decoder in (Decoder(), Decoder(), Decoder(lang_field="absent")):
         pipeline.statistics.seconds.clear()

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import psutil
 import tritonclient.grpc as triton
 
-from benchmarks.harness import ORTHONER, Process, Topics, private_megabytes, wait_until
 from benchmarks.peers import spacy_command
 from benchmarks.speed.files import Spacy
 from benchmarks.speed.texts import Texts
 from benchmarks.tables import print_table
 from orthoner._model.folder import LARGE_MODEL, SMALL_MODEL
+from tests.harness.servers import ORTHONER, Process, Topics, private_megabytes, wait_until
 
 _FIRST = b'{"id": 0, "text": "It is raining in Lisbon.", "lang": "en"}'
 _IDLE_SECONDS = 20

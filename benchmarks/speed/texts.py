@@ -8,7 +8,7 @@ from pathlib import Path
 
 import orjson
 
-from orthoner._tools.corpora.read import read_corpus
+from orthoner._data.corpora.read import read_corpus
 
 # The languages that spaCy's model was trained on.
 _LANGUAGES = ("de", "en", "es", "fr", "it", "nl", "pl", "pt", "ru")

@@ -8,10 +8,10 @@ import typer
 
 from benchmarks.tables import print_table
 from benchmarks.tickets.generated import PHRASES, tickets
-from orthoner._pipeline.annotators.personal_data import PII
-from orthoner._pipeline.annotators.personal_data.finder import PersonalData
-from orthoner._tools.corpora.labelled import Span
-from orthoner._tools.scoring import EntityCounts
+from orthoner._annotators.pii import PII
+from orthoner._annotators.pii.finder import PersonalData
+from orthoner._data.corpora.labelled import Span
+from orthoner._evaluation.scoring import EntityCounts
 
 Found = tuple[list[list], float]  # each ticket's spans, and the CPU seconds of finding them
 

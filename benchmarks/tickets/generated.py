@@ -7,7 +7,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks.tickets.values import Values
-from orthoner._pipeline.annotators.personal_data import PII
+from orthoner._annotators.pii import PII
 
 PHRASES = tomllib.loads(Path(__file__).with_name("phrases.toml").read_text("utf-8"))
 _LOOK_ALIKES = ("order", "order", "date", "version", "amount")

@@ -10,14 +10,14 @@ import orjson
 
 from benchmarks.accuracy import MAIN, TestSet, pipeline_for
 from benchmarks.described import LABELS, DescribedSet
-from benchmarks.harness import measured
 from benchmarks.tables import print_table
 from benchmarks.tuning.support_tickets import tickets
 from benchmarks.tuning.trials import marked, part
+from orthoner._data.corpora.labelled import Span
+from orthoner._evaluation.predictions import ModelPredictor
 from orthoner._model.folder import SMALL_MODEL
-from orthoner._tools.corpora.labelled import Span
-from orthoner._tools.evaluation.predictions import ModelPredictor
 from orthoner_train.tuning.sentences import Marked
+from tests.harness.servers import measured
 
 _DOCUMENTS = 300
 

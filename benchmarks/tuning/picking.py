@@ -7,9 +7,9 @@ from random import Random
 from benchmarks.accuracy import pipeline_for
 from benchmarks.tables import print_table
 from benchmarks.tuning.trials import marked, part, tuned_f1, words_in
+from orthoner._evaluation.picking.choice import Candidate, choose
 from orthoner._messages.documents import Document
 from orthoner._model.folder import SMALL_MODEL
-from orthoner._tools.picking.choice import Candidate, choose
 from orthoner_train.tuning.sentences import Marked
 
 _CORPORA = ("smartdata", "nerel")  # never trained on, and with a dev part to choose from

@@ -13,11 +13,11 @@ from benchmarks.accuracy import pipeline_for
 from benchmarks.described import LABELS
 from benchmarks.tables import print_table
 from benchmarks.tuning.trials import marked, part, tuned_f1, words_in
+from orthoner._data.corpora.labelled import Sentence, Span
+from orthoner._data.corpora.read import read_corpus
+from orthoner._data.corpora.tags import spans_of_tags
 from orthoner._messages.documents import Document
 from orthoner._model.folder import LARGE_MODEL
-from orthoner._tools.corpora.labelled import Sentence, Span
-from orthoner._tools.corpora.read import read_corpus
-from orthoner._tools.corpora.tags import spans_of_tags
 from orthoner_train.distil.tagging import UNKNOWN
 from orthoner_train.tuning.sentences import Marked
 

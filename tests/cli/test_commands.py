@@ -8,8 +8,8 @@ import orjson
 import pytest
 
 import orthoner
-from benchmarks.harness import ORTHONER
 from docs.cli_reference import cli_reference
+from tests.harness.servers import ORTHONER
 from tests.support import ROOT, run_cli
 
 pytestmark = pytest.mark.usefixtures("tagger")

@@ -6,9 +6,9 @@ import subprocess
 import httpx2
 import pytest
 
-from benchmarks.harness import ORTHONER, LocalServer, Process, Topics, wait_until
-from orthoner._tools.local.server import claim_port
+from orthoner._ops.local.server import claim_port
 from tests.deploy.tools import CHART, compose_services, image_variables, pod_of, rendered
+from tests.harness.servers import ORTHONER, LocalServer, Process, Topics, wait_until
 from tests.servers import document, fetch, ids
 from tests.support import ROOT
 

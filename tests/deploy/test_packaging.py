@@ -10,8 +10,8 @@ import orjson
 import pytest
 from packaging.tags import mac_platforms
 
-from benchmarks.harness import Process, Topics
 from hatch_build import PLATFORM_TAG, target_of
+from tests.harness.servers import Process, Topics
 from tests.servers import document, ids
 from tests.support import ROOT
 
@@ -33,8 +33,11 @@ def wheel(folder):
     assert path.stat().st_size < 100_000_000
     assert max(sizes.values()) < 50_000_000
     for model in ("multilingual", "multilingual-small", "multilingual-large"):
-        assert f"orthoner/_data/model_repo/{model}/1/model.pt" in sizes
-    assert {"orthoner/_data/deploy/kafka/pom.xml", "orthoner/schemas/result.avsc"} <= sizes.keys()
+        assert f"orthoner/_bundled/model_repo/{model}/1/model.pt" in sizes
+    assert {
+        "orthoner/_bundled/deploy/kafka/pom.xml",
+        "orthoner/schemas/result.avsc",
+    } <= sizes.keys()
     return path
 
 

@@ -2,11 +2,11 @@
 
 import orjson
 
-from benchmarks.harness import LocalServer
 from orthoner._engines.choice import chosen_model
 from orthoner._model.folder import ModelFolder, find_model
 from orthoner._model.settings import ModelSettings
-from orthoner._tools.local.server import claim_port
+from orthoner._ops.local.server import claim_port
+from tests.harness.servers import LocalServer
 from tests.servers import document, results
 from tests.support import run_cli
 

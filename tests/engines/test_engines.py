@@ -14,8 +14,6 @@ import tritonclient.grpc
 import trustme
 
 import orthoner
-from benchmarks.audit import essence
-from benchmarks.harness import LocalServer, Topics, wait_until
 from orthoner import UnavailableError
 from orthoner._base.kernels.library import RUNNABLE
 from orthoner._engines.encoding import english_codes
@@ -24,9 +22,11 @@ from orthoner._engines.probe import INT8_TOLERANCE
 from orthoner._engines.runtimes import load_runtime
 from orthoner._model.folder import ModelFolder
 from orthoner._model.settings import ModelSettings
+from orthoner._ops.local.server import claim_port
 from orthoner._text.words import Words
-from orthoner._tools.local.server import claim_port
 from tests.builds import using_build
+from tests.harness.audit import essence
+from tests.harness.servers import LocalServer, Topics, wait_until
 from tests.servers import document, ids, results
 from tests.support import run_cli
 

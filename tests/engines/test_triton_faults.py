@@ -9,8 +9,8 @@ import pytest
 import tritonclient.grpc
 
 import orthoner
-from benchmarks.harness import LocalServer, wait_until
 from orthoner import SetupError, UnavailableError
+from tests.harness.servers import LocalServer, wait_until
 from tests.support import run_cli
 
 SMALL = "multilingual-small"

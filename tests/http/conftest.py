@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import httpx2
 import pytest
 
+from orthoner._annotators.order import annotators_for
+from orthoner._annotators.settings import AnnotatorSettings
 from orthoner._http.serve import opened
 from orthoner._http.settings import HttpSettings
 from orthoner._messages.settings import MessageSettings
-from orthoner._model.settings import ModelSettings
-from orthoner._pipeline.annotators.order import annotators_for
 from tests.support import ScriptedEngine, scripted_pipeline
 
 SCRIPT = {"oslo": "B-LOC", "ada": "B-PER", "bbc": "B-LOC", "onerror": "B-LOC"}
@@ -18,7 +18,9 @@ SCRIPT = {"oslo": "B-LOC", "ada": "B-PER", "bbc": "B-LOC", "onerror": "B-LOC"}
 @contextmanager
 def scripted_server(model=None, messages=None, stall_seconds=60, **settings):
     engine, messages = ScriptedEngine(SCRIPT), MessageSettings(lang="en", **messages or {})
-    pipeline = scripted_pipeline(engine, annotators_for(ModelSettings(**model or {}), messages))
+    pipeline = scripted_pipeline(
+        engine, annotators_for(AnnotatorSettings.of(**model or {}), messages)
+    )
     http = HttpSettings(port=0, **settings)
     with (
         opened(pipeline, messages.decoder(), http, stall_seconds) as (batcher, url),

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.tools.evaluation.test_page import MARKUP, browser  # noqa: F401
+from tests.evaluation.test_page import MARKUP, browser  # noqa: F401
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=30_000)

@@ -11,12 +11,12 @@ import jsonschema
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from benchmarks.harness import ORTHONER, Process, wait_until
 from orthoner import SetupError, UnavailableError
-from orthoner._tools.local.server import claim_port
-from orthoner._worker.monitoring.server import serving
-from orthoner._worker.monitoring.snapshot import Snapshot
-from orthoner._worker.settings import MonitoringSettings
+from orthoner._ops.local.server import claim_port
+from orthoner._service.probes import serving
+from orthoner._service.settings import MonitoringSettings
+from orthoner._service.snapshot import Snapshot
+from tests.harness.servers import ORTHONER, Process, wait_until
 from tests.servers import fetch
 from tests.support import ROOT, tag_one
 

@@ -6,10 +6,10 @@ import pytest
 
 from benchmarks import accuracy
 from benchmarks.described import described_sets
+from orthoner._evaluation.predictions import ModelPredictor
 from orthoner._messages.settings import MessageSettings
-from orthoner._model.settings import ModelSettings
 from orthoner._pipeline.loading import load_pipeline
-from orthoner._tools.evaluation.predictions import ModelPredictor
+from orthoner._pipeline.settings import PipelineSettings
 from tests.support import DATA, needs_data
 
 pytestmark = [needs_data, pytest.mark.slow]
@@ -38,7 +38,7 @@ DOCUMENTED_F1 = {
 
 @pytest.fixture(scope="module")
 def predictor():
-    model = ModelSettings(model="multilingual:1")
+    model = PipelineSettings.of(model="multilingual:1")
     with closing(load_pipeline(model, MessageSettings())) as pipeline:
         yield ModelPredictor(pipeline)
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orthoner._base.kernels.library import RUNNABLE
+from orthoner._data.corpora.tags import spans_of_tags
 from orthoner._model.crf import Crf
-from orthoner._tools.corpora.tags import spans_of_tags
 from tests.builds import using_build
 from tests.support import TAGS
 

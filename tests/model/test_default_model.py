@@ -3,15 +3,13 @@ import orjson
 import pytest
 
 import orthoner
-from benchmarks.audit import essence
 from orthoner._model.evidence import language_evidence
 from orthoner._model.folder import ModelFolder, find_model
+from tests.harness.audit import essence
 from tests.support import ROOT
 
 SAMPLES = list(
-    map(
-        orjson.loads, (ROOT / "worker/orthoner/_tools/demo/samples.jsonl").read_bytes().splitlines()
-    )
+    map(orjson.loads, (ROOT / "worker/orthoner/_ops/demo/samples.jsonl").read_bytes().splitlines())
 )
 
 

@@ -13,8 +13,8 @@ import orthoner
 from docs.cli_reference import commands_of
 from orthoner._base.settings import Settings
 from orthoner._cli.app import app
-from orthoner._worker.monitoring.server import answer
-from orthoner._worker.monitoring.snapshot import Snapshot
+from orthoner._service.probes import answer
+from orthoner._service.snapshot import Snapshot
 from tests.deploy.tools import CHART, rendered
 
 HERE = Path(__file__).parent

@@ -15,8 +15,8 @@ import pytest
 import orthoner
 from orthoner._base.cache import cache_root
 from orthoner._messages.settings import MessageSettings
-from orthoner._model.settings import ModelSettings
-from orthoner._tools.replay.run import Replay
+from orthoner._ops.replay.run import Replay
+from orthoner._pipeline.settings import PipelineSettings
 from orthoner._transport.settings import ConnectionSettings, SourceSettings
 from tests.support import run_cli
 
@@ -133,7 +133,7 @@ def test_an_interrupted_replay_of_a_file_resumes_with_the_model_that_it_began_wi
 def test_an_interrupted_replay_of_a_topic_is_found_again(monkeypatch, model):
     monkeypatch.setenv("ORTHONER_CACHE", str(HERE))
     where = (SourceSettings(since="2h"), ConnectionSettings(bootstrap="localhost:9092"))
-    how = (ModelSettings(model=model), MessageSettings())
+    how = (PipelineSettings.of(model=model), MessageSettings())
     replay = Replay("topic:documents", "topic:entities", "", (), *where, *how)
     progress = replay._checkpoint().load()
     assert (progress.position.ranges, progress.counts) == ({0: (5, 9)}, {"result": 5})

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from orthoner._annotators.lists.listed_names import NameList
+from orthoner._annotators.offset_units import OffsetConversion
+from orthoner._annotators.overlaps import Overlaps
+from orthoner._annotators.rules.rules import Rules
 from orthoner._messages.documents import Document
-from orthoner._pipeline.annotators.listed_names import NameList
-from orthoner._pipeline.annotators.offset_units import OffsetConversion
-from orthoner._pipeline.annotators.overlaps import Overlaps
-from orthoner._pipeline.annotators.rules import Rules
 from orthoner._text.batch import TextBatch
 from orthoner._text.plain import plain_text
 from tests.support import ScriptedEngine, scripted_pipeline, tag_one

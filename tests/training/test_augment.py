@@ -2,7 +2,7 @@ from random import Random
 
 import numpy as np
 
-from orthoner._tools.corpora.labelled import Span
+from orthoner._data.corpora.labelled import Span
 from orthoner_train.alignment.dictionaries import Pair
 from orthoner_train.augment import style
 from orthoner_train.augment.epochs import Epochs

@@ -15,7 +15,7 @@ from benchmarks.papers.trials import cues
 from benchmarks.papers.trials.recipe import read_trials
 from benchmarks.papers.trials.runner import Runner
 from benchmarks.papers.trials.vote import voted
-from orthoner._tools.corpora.labelled import Span
+from orthoner._data.corpora.labelled import Span
 from orthoner_train.alignment.dictionaries import Pair
 from orthoner_train.examples import Example
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from orthoner import SetupError
-from orthoner._tools.corpora.labelled import Span
+from orthoner._data.corpora.labelled import Span
 from orthoner_train import teacher
 from orthoner_train.alignment.dictionaries import read_dictionary
 from orthoner_train.alignment.procrustes import procrustes

@@ -4,8 +4,8 @@ from contextlib import closing
 
 from kafka import KafkaProducer
 
-from benchmarks.harness import wait_until
 from orthoner._transport.kafka.internals import stop_sending
+from tests.harness.servers import wait_until
 
 
 def test_the_sender_thread_can_be_stopped(kafka):

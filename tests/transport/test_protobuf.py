@@ -16,7 +16,8 @@ from google.protobuf.message_factory import GetMessageClass
 from orthoner import DocumentError
 from orthoner._messages.documents import DeletionError, Document
 from orthoner._messages.result_schemas import avro_schema
-from orthoner._messages.settings import MessageSettings, OutputSettings
+from orthoner._messages.settings import MessageSettings
+from orthoner._transport.output_settings import OutputSettings
 from orthoner._transport.registry.codecs import decoder_for, decoder_of, encoder_for
 from orthoner._transport.transport import Record
 from tests.support import run_cli

@@ -14,7 +14,8 @@ from confluent_kafka.schema_registry.json_schema import JSONDeserializer, JSONSe
 from confluent_kafka.serialization import MessageField, SerializationContext
 
 from orthoner import DocumentError, SetupError
-from orthoner._messages.settings import MessageSettings, OutputSettings
+from orthoner._messages.settings import MessageSettings
+from orthoner._transport.output_settings import OutputSettings
 from orthoner._transport.registry.codecs import decoder_for, encoder_for
 from orthoner._transport.transport import Record
 from orthoner._worker.replies import Replier

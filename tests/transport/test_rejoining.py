@@ -9,8 +9,8 @@ from kafka.net.manager import KafkaConnectionManager
 from kafka.protocol.consumer import SyncGroupRequest
 from kafka.structs import MemberState
 
-from benchmarks.harness import Topics, wait_until
 from orthoner._transport.kafka import member
+from tests.harness.servers import Topics, wait_until
 from tests.servers import connector_for, document, ids, scripted_worker, settings_for
 from tests.transport.test_transports import joined
 

@@ -11,9 +11,9 @@ import trustme
 from cryptography.hazmat.primitives import serialization
 from kafka import admin as kafka_admin
 
-from benchmarks.harness import LocalServer, Topics
 from orthoner import SetupError
-from orthoner._tools.local.server import claim_port
+from orthoner._ops.local.server import claim_port
+from tests.harness.servers import LocalServer, Topics
 from tests.servers import connector_for, document, drain, ids, scripted_worker, settings_for
 
 PASSWORD = "hunter2 ünd more"

@@ -5,10 +5,10 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from benchmarks.harness import Topics, wait_until
 from orthoner import UnavailableError
 from orthoner._transport.memory import MemoryBroker, MemoryTransport
 from orthoner._transport.transport import Message
+from tests.harness.servers import Topics, wait_until
 from tests.servers import GUARANTEES, connector_for, settings_for
 
 LIMIT = 20_000

@@ -13,12 +13,12 @@ from kafka.cluster import collect_hosts
 from kafka.net.compat import KafkaNetClient
 from kafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchBuilder
 
-from benchmarks.harness import Topics
-from benchmarks.proxy import Proxy
-from orthoner._tools.local.server import claim_port
+from orthoner._ops.local.server import claim_port
 from orthoner._transport.kafka import inflating, workarounds
 from orthoner._transport.kafka.clients import Clients
 from orthoner._transport.settings import ConnectionSettings
+from tests.harness.proxy import Proxy
+from tests.harness.servers import Topics
 
 
 @pytest.fixture

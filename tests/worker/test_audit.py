@@ -6,9 +6,9 @@ from concurrent.futures import wait
 import orjson
 from typer.testing import CliRunner
 
-from benchmarks.harness import Topics
 from orthoner._base.background import in_background
 from orthoner._cli.app import app
+from tests.harness.servers import Topics
 from tests.servers import document, drain
 
 

@@ -2,9 +2,9 @@ from itertools import islice
 
 import orjson
 
-from benchmarks.audit import essence
-from benchmarks.harness import Topics, wait_until
-from orthoner._tools.corpora.read import read_corpus
+from orthoner._data.corpora.read import read_corpus
+from tests.harness.audit import essence
+from tests.harness.servers import Topics, wait_until
 from tests.servers import members, results
 from tests.support import DATA, needs_data, run_cli
 

@@ -1,9 +1,9 @@
-"""The short form of `python -m benchmarks.fault_run`."""
+"""The short form of `python -m tests.harness.fault_run`."""
 
 import pytest
 
-from benchmarks.fault_run import fault_run
-from benchmarks.faults import FAULTS, Plan
+from tests.harness.fault_run import fault_run
+from tests.harness.faults import FAULTS, Plan
 
 pytestmark = pytest.mark.usefixtures("java", "tagger")
 

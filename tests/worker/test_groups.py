@@ -9,10 +9,10 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from benchmarks.harness import Topics, wait_until
 from orthoner import SetupError, UnavailableError
-from orthoner._tools.local.server import claim_port
+from orthoner._ops.local.server import claim_port
 from orthoner._transport.transport import Message
+from tests.harness.servers import Topics, wait_until
 from tests.servers import (
     GUARANTEES,
     connector_for,

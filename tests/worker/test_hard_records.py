@@ -6,9 +6,9 @@ from contextlib import closing
 import pytest
 import zstandard
 
-from benchmarks.harness import Topics, wait_until
 from orthoner._transport.kafka import inflating
 from orthoner._transport.kafka.topics import TopicRules
+from tests.harness.servers import Topics, wait_until
 from tests.servers import (
     GUARANTEES,
     connector_for,

@@ -7,7 +7,6 @@ import msgspec
 import orjson
 import pytest
 
-from benchmarks.harness import wait_until
 from orthoner import SetupError, UnavailableError
 from orthoner._base.background import Background, in_background
 from orthoner._messages.documents import Decoder
@@ -18,6 +17,7 @@ from orthoner._transport.transport import Message
 from orthoner._worker.loop import Worker
 from orthoner._worker.policies import Backoff, DeadLetterLimit
 from orthoner._worker.replies import Replier
+from tests.harness.servers import wait_until
 from tests.support import ScriptedEngine, scripted_pipeline
 
 SETTINGS = WorkerSettings(input=["in"], output="out", dead_letter="dead", group="g")

@@ -13,11 +13,11 @@ from opentelemetry.semconv._incubating.attributes import messaging_attributes as
 from prometheus_client.parser import text_string_to_metric_families
 from typer.testing import CliRunner
 
-from benchmarks.harness import Topics, wait_until
-from benchmarks.proxy import Proxy
 from orthoner._cli.app import app
-from orthoner._tools.local.server import claim_port
+from orthoner._ops.local.server import claim_port
 from tests.deploy.tools import queries
+from tests.harness.proxy import Proxy
+from tests.harness.servers import Topics, wait_until
 from tests.servers import document, fetch, http_server, results
 from tests.support import ROOT, run_cli
 

@@ -10,9 +10,9 @@ from confluent_kafka import Producer
 from kafka.admin import ConfigResource, ConfigResourceType
 from kafka.structs import TopicPartition
 
-from benchmarks.harness import Topics, wait_until
 from orthoner import SetupError
-from orthoner._tools.local.kafka import java_command
+from orthoner._ops.local.kafka import java_command
+from tests.harness.servers import Topics, wait_until
 from tests.servers import GUARANTEES, document, drain, ids, results, scripted_worker
 
 TEN_KB = {"max.message.bytes": "10240"}

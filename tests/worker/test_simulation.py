@@ -1,11 +1,11 @@
-"""The short form of `python -m benchmarks.simulation`."""
+"""The short form of `python -m tests.harness.simulation`."""
 
 import logging
 
 import pytest
 
-from benchmarks.simulation.history import History, first_failure
-from benchmarks.simulation.planted import planted
+from tests.harness.simulation.history import History, first_failure
+from tests.harness.simulation.planted import planted
 
 
 @pytest.fixture(autouse=True)

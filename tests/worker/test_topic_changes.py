@@ -9,9 +9,9 @@ from kafka import KafkaConsumer
 from kafka.errors import Cancelled, KafkaConnectionError
 from kafka.structs import TopicPartition
 
-from benchmarks.harness import Topics, wait_until
 from orthoner import SetupError
-from orthoner._worker.log_filter import RepeatFilter, is_not_cancelled
+from orthoner._service.log_filter import RepeatFilter, is_not_cancelled
+from tests.harness.servers import Topics, wait_until
 from tests.servers import GUARANTEES, document, drain, ids, scripted_worker
 
 SOON = "metadata_max_age_ms=300"

@@ -9,11 +9,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from orthoner._data.corpora.labelled import Span
 from orthoner._model.lexicon import Lexicon
 from orthoner._text.features import Features
 from orthoner._text.windows import WINDOW_TOKENS
 from orthoner._text.words import Words
-from orthoner._tools.corpora.labelled import Span
 from orthoner_train.examples import Example
 from orthoner_train.targets import tag_evidence
 

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orthoner._base.errors import DocumentError, SetupError
+from orthoner._data.corpora.labelled import Sentence, Span, touched_tokens
+from orthoner._data.corpora.read import is_corpus, read_corpus
+from orthoner._data.sources.file import DocumentFile
+from orthoner._evaluation.gold import LabelMap
 from orthoner._messages.documents import Decoder
 from orthoner._text.batch import TextBatch
 from orthoner._text.tokens import tokenize
 from orthoner._text.windows import windows
-from orthoner._tools.corpora.labelled import Sentence, Span, touched_tokens
-from orthoner._tools.corpora.read import is_corpus, read_corpus
-from orthoner._tools.evaluation.gold import LabelMap
-from orthoner._tools.sources.file import DocumentFile
 from orthoner._transport.settings import SourceSettings
 from orthoner_train.recipe import CorpusRecipe, Part, Recipe
 

@@ -8,11 +8,11 @@ import msgspec
 import torch
 
 from orthoner._base.errors import SetupError
+from orthoner._data.corpora.labelled import Span
 from orthoner._model import folder as layout
 from orthoner._model.folder import ModelFolder
 from orthoner._model.lexicon import Lexicon
 from orthoner._model.manifest import Calibration, Manifest
-from orthoner._tools.corpora.labelled import Span
 from orthoner_train.augment.epochs import Epochs
 from orthoner_train.calibration import calibrate
 from orthoner_train.copies import loaded

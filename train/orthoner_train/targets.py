@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orthoner._base.arrays import starts_of
+from orthoner._data.corpora.labelled import Span
 from orthoner._model.crf import Crf
-from orthoner._tools.corpora.labelled import Span
 from orthoner_train.examples import Example
 
 _TEACHER_FLOOR = 1e-4

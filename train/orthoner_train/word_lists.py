@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from orthoner._annotators.lists.names_file import read_names
 from orthoner._model.manifest import PIVOT
-from orthoner._pipeline.annotators.names_file import read_names
 from orthoner._text.features import WORD_COLUMN, spelling_features
 from orthoner._text.tokens import tokenize
 from orthoner._text.words import Words

@@ -3,28 +3,26 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self
 
 import numpy as np
 
 from orthoner._base.errors import DocumentError
-from orthoner._base.settings import Settings
-from orthoner._base.structs import convert
+from orthoner._base.settings import SettingsT, groups_in, settings_from
 from orthoner._messages.documents import Decoder, DeletionError
 from orthoner._messages.python_values import DataFrame, messages_in
 from orthoner._messages.results import Result
 from orthoner._messages.settings import MessageSettings
 from orthoner._model.label_set import LabelSetName
-from orthoner._model.settings import ModelSettings
 from orthoner._pipeline.loading import load_pipeline
 from orthoner._pipeline.pipeline import Pipeline
+from orthoner._pipeline.settings import PipelineSettings
 from orthoner._text.offsets import OffsetUnit
 from orthoner._text.plain import Markup
 
 _BATCH_DOCUMENTS = 500
 
 File = str | os.PathLike[str] | None
-GroupT = TypeVar("GroupT", bound=Settings)
 
 
 class Tagger:
@@ -111,14 +109,15 @@ def load(
     """
     given = dict(locals())
     messages = _group(MessageSettings, given)
-    pipeline = load_pipeline(_group(ModelSettings, given), messages)
+    pipeline = load_pipeline(_group(PipelineSettings, given), messages)
     pipeline.check_engine()
     return Tagger(pipeline, messages.decoder())
 
 
-def _group(kind: type[GroupT], given: Mapping[str, object]) -> GroupT:
-    names = (name for name in kind.__struct_fields__ if given.get(name) is not None)
-    return convert({name: _as_setting(given[name]) for name in names}, kind, "load")
+def _group(kind: type[SettingsT], given: Mapping[str, object]) -> SettingsT:
+    names = (name for group in groups_in(kind) for name in group.__struct_fields__)
+    values = {name: _as_setting(given[name]) for name in names if given.get(name) is not None}
+    return settings_from(kind, values)
 
 
 def _as_setting(value: object) -> object:

@@ -13,7 +13,7 @@ from sklearn.cluster import MiniBatchKMeans
 from sklearn.decomposition import TruncatedSVD
 from sklearn.preprocessing import normalize
 
-from orthoner._tools.corpora.labelled import Span
+from orthoner._data.corpora.labelled import Span
 from orthoner_train.examples import Example
 
 Classes = Mapping[str, Sequence[int]]  # each word's class, among few and among many

@@ -14,13 +14,13 @@ from benchmarks.papers.trials.recipe import Trial
 from benchmarks.papers.trials.training import Tagger, Training
 from benchmarks.papers.trials.vote import voted
 from benchmarks.scoring import corpus_items, score
+from orthoner._data.corpora.labelled import Span
+from orthoner._data.sources.item import Item
+from orthoner._evaluation.gold import Gold
+from orthoner._evaluation.predictions import Prediction
+from orthoner._evaluation.report import Report
 from orthoner._messages.documents import Decoder
 from orthoner._text.tokens import tokenize
-from orthoner._tools.corpora.labelled import Span
-from orthoner._tools.evaluation.gold import Gold
-from orthoner._tools.evaluation.predictions import Prediction
-from orthoner._tools.evaluation.report import Report
-from orthoner._tools.sources.item import Item
 from orthoner_train.examples import Example, fractions_of
 from orthoner_train.recipe import digest
 

@@ -15,9 +15,9 @@ from benchmarks.papers.trials.inputs import Cue, Inputs, WideDataset, aligned_ta
 from benchmarks.papers.trials.linear import LinearTagger, word_classes
 from benchmarks.papers.trials.recipe import Trial
 from benchmarks.papers.trials.second_task import TwoDatasets, add_task
+from orthoner._data.corpora.labelled import Span
+from orthoner._data.corpora.read import read_corpus
 from orthoner._text.tokens import tokenize
-from orthoner._tools.corpora.labelled import Span
-from orthoner._tools.corpora.read import read_corpus
 from orthoner_train.alignment.dictionaries import Pair, load_dictionaries, true_cased
 from orthoner_train.augment.epochs import Epochs
 from orthoner_train.distil.labelled_text import text_examples, text_lines

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from orthoner._tools.corpora.labelled import Span
+from orthoner._data.corpora.labelled import Span
 
 
 def voted(readings: Sequence[Sequence[Span]]) -> list[Span]:

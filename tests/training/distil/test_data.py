@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orthoner._tools.corpora.labelled import Span
+from orthoner._data.corpora.labelled import Span
 from orthoner_train.distil.batches import by_length
 from orthoner_train.distil.shards import Shard
 from orthoner_train.distil.tagging import Tagging

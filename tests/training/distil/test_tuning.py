@@ -11,10 +11,10 @@ from typer.testing import CliRunner
 import orthoner
 from orthoner import SetupError
 from orthoner._cli.app import app
+from orthoner._data.corpora.labelled import Span
 from orthoner._messages.settings import MessageSettings
 from orthoner._model import folder as layout
 from orthoner._model.folder import SMALL_MODEL, ModelFolder
-from orthoner._tools.corpora.labelled import Span
 from orthoner_train.distil import weights
 from orthoner_train.distil.batches import Pool
 from orthoner_train.distil.recipe import StageRecipe

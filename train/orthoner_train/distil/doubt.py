@@ -8,9 +8,9 @@ import numpy as np
 
 import orthoner
 from orthoner._base.arrays import Floats, Ints
+from orthoner._data.corpora.labelled import Sentence
 from orthoner._messages.results import Entity
 from orthoner._model.folder import ModelFolder
-from orthoner._tools.corpora.labelled import Sentence
 from orthoner_train.examples import Example
 from orthoner_train.recipe import digest
 

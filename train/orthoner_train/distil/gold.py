@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from orthoner._base.errors import SetupError
-from orthoner._tools.corpora.read import read_corpus
+from orthoner._data.corpora.read import read_corpus
 from orthoner_train.alignment.dictionaries import files_by_language
 from orthoner_train.distil.recipe import GoldRecipe
 from orthoner_train.distil.tagging import UNKNOWN

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from orthoner._base.arrays import Ints, ranges, starts_of
 from orthoner._base.errors import SetupError, require_extra
-from orthoner._tools.corpora.labelled import Sentence
+from orthoner._data.corpora.labelled import Sentence
 from orthoner_train.distil.batches import by_length
 from orthoner_train.distil.eight_bits import quantise
 from orthoner_train.distil.recipe import TransformerRecipe

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from orthoner._base.arrays import starts_of
-from orthoner._tools.corpora.labelled import Span
-from orthoner._tools.scoring import EntityCounts
+from orthoner._data.corpora.labelled import Span
+from orthoner._evaluation.scoring import EntityCounts
 from orthoner_train.distil.batches import Pool
 from orthoner_train.distil.student import Student
 from orthoner_train.distil.tagging import UNKNOWN

@@ -13,9 +13,9 @@ from tqdm import tqdm
 
 from orthoner._base.errors import SetupError
 from orthoner._base.files import read_lines
+from orthoner._data.corpora.labelled import Span, touched_tokens
+from orthoner._data.corpora.read import is_corpus, read_corpus
 from orthoner._text.tokens import tokenize
-from orthoner._tools.corpora.labelled import Span, touched_tokens
-from orthoner._tools.corpora.read import is_corpus, read_corpus
 from orthoner_train.distil.recipe import TextRecipe
 from orthoner_train.distil.tagging import UNKNOWN
 from orthoner_train.examples import Example, part_of

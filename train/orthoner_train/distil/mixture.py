@@ -7,7 +7,7 @@ from random import Random
 
 import numpy as np
 
-from orthoner._model.lexicon import UNDETERMINED
+from orthoner._language.codes import UNDETERMINED
 from orthoner_train.augment import style
 from orthoner_train.augment.names import NamePool
 from orthoner_train.distil.recipe import MixRecipe

@@ -10,13 +10,13 @@ import msgspec
 import numpy as np
 import safetensors.numpy
 
+from orthoner._language.codes import likely_script
 from orthoner._model.folder import ENCODER_FILE, TABLE_FILE, ModelFolder, pack_alignment
 from orthoner._model.lexicon import Lexicon
 from orthoner._model.manifest import Language, TableSource
 from orthoner._model.vectors.embedder import Alignment
 from orthoner._model.vectors.unigram_table import UnigramTable
 from orthoner._model.word_inputs import LISTS, Arrays
-from orthoner._text.language.codes import likely_script
 from orthoner._text.words import Words
 from orthoner_train.alignment.dictionaries import files_by_language, load_dictionaries
 from orthoner_train.checkpoints import kept_array

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from orthoner._base.arrays import starts_of
-from orthoner._tools.corpora.labelled import Span
-from orthoner._tools.scoring import EntityCounts
+from orthoner._data.corpora.labelled import Span
+from orthoner._evaluation.scoring import EntityCounts
 from orthoner_train.crf_loss import CrfLoss
 from orthoner_train.dataset import Dataset
 from orthoner_train.network.context import Lstm, Window

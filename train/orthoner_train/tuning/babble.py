@@ -13,14 +13,14 @@ from random import Random
 
 import numpy as np
 
-from orthoner._model.detection import language_of_tag
+from orthoner._data.corpora.labelled import UNSPACED_LANGUAGES
+from orthoner._language.detection import language_of_tag
+from orthoner._language.langid import LangidIdentifier
 from orthoner._model.vectors.hash_index import ranks_among
 from orthoner._model.vectors.unigram_table import WORD_START
 from orthoner._model.word_inputs import Arrays
 from orthoner._text.features import folded
-from orthoner._text.language.langid import LangidIdentifier
 from orthoner._text.words import Words
-from orthoner._tools.corpora.labelled import UNSPACED_LANGUAGES
 from orthoner_train.distil.word_facts import Fact
 from orthoner_train.tuning.sentences import Marked
 

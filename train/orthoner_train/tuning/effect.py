@@ -8,10 +8,10 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from orthoner._data.corpora.labelled import Span
 from orthoner._model.lexicon import Lexicon
 from orthoner._model.manifest import Manifest
 from orthoner._model.word_inputs import Arrays
-from orthoner._tools.corpora.labelled import Span
 from orthoner_train.dataset import within_window
 from orthoner_train.distil import judging
 from orthoner_train.distil.batches import Pool

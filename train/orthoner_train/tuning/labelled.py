@@ -8,15 +8,15 @@ from functools import cached_property
 from pathlib import Path
 
 from orthoner._base.errors import SetupError
+from orthoner._data.corpora.span_reader import SpanReader
+from orthoner._data.sources.file import DocumentFile
+from orthoner._evaluation.gold import Gold, GoldReader, LabelMap
+from orthoner._language.codes import primary_subtag
+from orthoner._language.detection import Detector
+from orthoner._language.langid import LangidIdentifier
 from orthoner._messages.settings import MessageSettings
-from orthoner._model.detection import Detector
 from orthoner._model.lexicon import Lexicon
 from orthoner._pipeline.languages import languages_of
-from orthoner._text.language.codes import primary_subtag
-from orthoner._text.language.langid import LangidIdentifier
-from orthoner._tools.corpora.span_reader import SpanReader
-from orthoner._tools.evaluation.gold import Gold, GoldReader, LabelMap
-from orthoner._tools.sources.file import DocumentFile
 from orthoner._transport.settings import SourceSettings
 from orthoner_train.distil.tagging import UNKNOWN
 from orthoner_train.examples import Corpus, Example

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from orthoner._data.corpora.labelled import Span, touched_tokens
 from orthoner._text.batch import TextBatch
 from orthoner._text.plain import Markup
-from orthoner._tools.corpora.labelled import Span, touched_tokens
 from orthoner_train.dataset import within_window
 from orthoner_train.examples import Example
 

@@ -33,7 +33,7 @@ from orthoner._cli import (
     worker,
 )
 from orthoner._cli.options import SettingsCommand
-from orthoner._worker.process import set_up_logging
+from orthoner._service.process import set_up_logging
 
 # Typer's own tracebacks can print local variables, which hold documents and secrets.
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)

@@ -31,7 +31,7 @@ def audit(
 
     `orthoner audit --input documents --output entities --dead-letter failed --group ner --since 2h`
     """
-    from orthoner._tools.audit import Auditor
+    from orthoner._ops.audit import Auditor
     from orthoner._transport.kafka.cut import parse_cut
     from orthoner._transport.registry.codecs import decoder_for
 

@@ -6,12 +6,12 @@ import typer
 from orthoner._cli import groups
 from orthoner._cli.options import require
 from orthoner._cli.shared import AsJson, SourceName
-from orthoner._worker.process import exit_on_termination
+from orthoner._service.process import exit_on_termination
 
 
 def bench(
     source: SourceName,
-    model: groups.Model,
+    model: groups.Pipeline,
     messages: groups.Messages,
     cut: groups.UnscoredSource,
     connection: groups.Connection,
@@ -29,7 +29,7 @@ def bench(
 
     `orthoner bench topic:documents --limit 20000 --bootstrap localhost:9092 --processes 2`
     """
-    from orthoner._tools.bench import Bench, read_sample
+    from orthoner._ops.bench import Bench, read_sample
 
     require(connection, "bootstrap")
     exit_on_termination(1)

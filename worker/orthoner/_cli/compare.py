@@ -3,16 +3,15 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Literal
 
-import msgspec
 import typer
 
 from orthoner._base.errors import SetupError
 from orthoner._base.settings import listed
 from orthoner._cli import gating, groups, shared
 from orthoner._cli.options import Flags
-from orthoner._model.settings import ModelSettings
+from orthoner._data.sources.source import open_source
 from orthoner._pipeline.loading import load_pipeline
-from orthoner._tools.sources.source import open_source
+from orthoner._pipeline.settings import PipelineSettings
 from orthoner._transport.registry.codecs import decoder_for
 
 _LOOKED_AT_FOR_GOLD = 20
@@ -24,7 +23,7 @@ def compare(
     ],
     second: Annotated[str, typer.Argument(metavar="B", help="The candidate.")],
     source: shared.SourceName,
-    engine: Annotated[ModelSettings, Flags(without=shared.REDACTION_FLAGS)],
+    engine: Annotated[PipelineSettings, Flags(without=shared.REDACTION_FLAGS)],
     messages: groups.InputMessages,
     cut: groups.Source,
     connection: groups.ReadingConnection,
@@ -52,13 +51,13 @@ def compare(
 
     `orthoner compare names.csv new-names.csv documents.jsonl --max-changed 5% --markdown`
     """
-    from orthoner._tools.corpora.span_reader import SpanReader
-    from orthoner._tools.evaluation import compare as comparing
-    from orthoner._tools.evaluation import gates
-    from orthoner._tools.evaluation.gold import GoldReader, LabelMap, carries_gold
-    from orthoner._tools.evaluation.predictions import ModelPredictor
-    from orthoner._tools.evaluation.scopes import ScoredRun
-    from orthoner._tools.evaluation.tables import summarise_comparison, with_gates
+    from orthoner._data.corpora.span_reader import SpanReader
+    from orthoner._evaluation import compare as comparing
+    from orthoner._evaluation import gates
+    from orthoner._evaluation.gold import GoldReader, LabelMap, carries_gold
+    from orthoner._evaluation.predictions import ModelPredictor
+    from orthoner._evaluation.scopes import ScoredRun
+    from orthoner._evaluation.tables import summarise_comparison, with_gates
 
     floors = gating.limits(fail_under, "--fail-under")
     margins = gating.limits(max_drop, "--max-drop")
@@ -68,7 +67,7 @@ def compare(
     decoder, spans = decoder_for(messages), SpanReader(gold_offsets)
     of = of or ("names" if Path(first).is_file() or Path(second).is_file() else "model")
     with ExitStack() as stack:
-        settings = (msgspec.structs.replace(engine, **{of: each}) for each in (first, second))
+        settings = (engine.replace(**{of: each}) for each in (first, second))
         pipelines = [stack.enter_context(closing(load_pipeline(s, messages))) for s in settings]
         items = stack.enter_context(open_source(source, cut, connection, decoder)).documents()
         head = list(islice(items, _LOOKED_AT_FOR_GOLD))

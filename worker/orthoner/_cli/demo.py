@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from orthoner._worker.process import exit_on_termination
+from orthoner._service.process import exit_on_termination
 
 
 def demo(
@@ -20,7 +20,7 @@ def demo(
     ] = "",
 ) -> None:
     """Send documents through a local Kafka and a worker, and show the entities."""
-    from orthoner._tools.demo.run import run_demo
+    from orthoner._ops.demo.run import run_demo
 
     exit_on_termination(status=1)
     run_demo(file, model, triton)

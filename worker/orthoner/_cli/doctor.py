@@ -7,7 +7,7 @@ from orthoner._cli import groups
 def doctor(
     settings: groups.Worker,
     connection: groups.Connection,
-    model: groups.Model,
+    model: groups.Pipeline,
     messages: groups.Messages,
     output: groups.Output,
 ) -> None:
@@ -18,8 +18,8 @@ def doctor(
 
     `orthoner doctor --bootstrap localhost:9092 --input documents --triton localhost:8001`
     """
-    from orthoner._tools.doctor import Doctor
-    from orthoner._tools.terminal import printable
+    from orthoner._base.terminal import printable
+    from orthoner._ops.doctor import Doctor
 
     # Each failure is a finding. kafka-python would add a traceback when a close cuts a read short.
     logging.getLogger("kafka").setLevel(logging.CRITICAL)

@@ -7,10 +7,10 @@ import typer
 from orthoner._base.settings import listed
 from orthoner._cli import gating, groups, shared
 from orthoner._cli.options import Flags
+from orthoner._data.sources.source import open_source
 from orthoner._messages.settings import MessageSettings
-from orthoner._model.settings import ModelSettings
 from orthoner._pipeline.loading import load_pipeline
-from orthoner._tools.sources.source import open_source
+from orthoner._pipeline.settings import PipelineSettings
 from orthoner._transport.registry.codecs import decoder_for
 from orthoner._transport.settings import SourceSettings
 
@@ -19,7 +19,7 @@ _PUBLISHED_LABELS = ["PER", "LOC", "ORG", "MISC"]
 
 def evaluate(
     source: shared.SourceName,
-    model: Annotated[ModelSettings, Flags(without=shared.REDACTION_FLAGS)],
+    model: Annotated[PipelineSettings, Flags(without=shared.REDACTION_FLAGS)],
     messages: Annotated[MessageSettings, Flags(without=["offset_unit", "input_format"])],
     cut: groups.Source,
     connection: groups.ReadingConnection,
@@ -48,14 +48,14 @@ def evaluate(
 
     `orthoner evaluate gold.jsonl --fail-under 0.8,ORG=0.7 --baseline main.json --max-drop 0.01`
     """
-    from orthoner._tools.corpora.span_reader import SpanReader
-    from orthoner._tools.evaluation import evaluate as evaluation
-    from orthoner._tools.evaluation import gates
-    from orthoner._tools.evaluation.framed import unframed
-    from orthoner._tools.evaluation.gold import GoldReader, LabelMap
-    from orthoner._tools.evaluation.predictions import ModelPredictor, Predictor, PublishedPredictor
-    from orthoner._tools.evaluation.scopes import ScoredRun, read_baseline
-    from orthoner._tools.evaluation.tables import summarise_report, with_baseline, with_gates
+    from orthoner._data.corpora.span_reader import SpanReader
+    from orthoner._evaluation import evaluate as evaluation
+    from orthoner._evaluation import gates
+    from orthoner._evaluation.framed import unframed
+    from orthoner._evaluation.gold import GoldReader, LabelMap
+    from orthoner._evaluation.predictions import ModelPredictor, Predictor, PublishedPredictor
+    from orthoner._evaluation.scopes import ScoredRun, read_baseline
+    from orthoner._evaluation.tables import summarise_report, with_baseline, with_gates
 
     floors = gating.limits(fail_under, "--fail-under")
     margins = gating.limits(max_drop, "--max-drop")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from orthoner._tools.evaluation.gates import Gate
+    from orthoner._evaluation.gates import Gate
 
 FailUnder = Annotated[
     list[str] | None,
@@ -61,7 +61,7 @@ def check_one_form(as_json: bool, markdown: bool) -> None:
 
 
 def exit_if_failed(gates: Sequence["Gate"]) -> None:
-    from orthoner._tools.terminal import printable
+    from orthoner._base.terminal import printable
 
     if failed := [gate for gate in gates if not gate["passed"]]:
         for gate in failed:

@@ -3,11 +3,12 @@
 from typing import Annotated
 
 from orthoner._cli.options import Flags
-from orthoner._messages.settings import MessageSettings, OutputSettings
-from orthoner._model.settings import ModelSettings
+from orthoner._messages.settings import MessageSettings
+from orthoner._pipeline.settings import PipelineSettings
+from orthoner._transport.output_settings import OutputSettings
 from orthoner._transport.settings import ConnectionSettings, SourceSettings, WorkerSettings
 
-Model = Annotated[ModelSettings, Flags()]
+Pipeline = Annotated[PipelineSettings, Flags()]
 Messages = Annotated[MessageSettings, Flags()]
 InputMessages = Annotated[MessageSettings, Flags(without=["offset_unit"])]
 Output = Annotated[OutputSettings, Flags()]

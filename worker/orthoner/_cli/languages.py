@@ -15,7 +15,7 @@ def languages(model: ModelName = "", as_json: AsJson = False) -> None:
 
     `orthoner languages --json`
     """
-    from orthoner._tools.terminal import console, show_table
+    from orthoner._base.terminal import console, show_table
 
     manifest = ModelFolder.open(model).manifest
     found = language_evidence(manifest)

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from orthoner._base.bundled import bundled
-from orthoner._tools.local.server import Server
-from orthoner._worker.process import exit_on_termination
+from orthoner._ops.local.server import Server
+from orthoner._service.process import exit_on_termination
 
 app = typer.Typer(no_args_is_help=True, help="Run a real server on loopback, without Docker.")
 
@@ -28,7 +28,7 @@ def kafka(
     ] = 1,
 ) -> None:
     """Run Apache Kafka until Ctrl-C. Needs Java 17 and Maven."""
-    from orthoner._tools.local.kafka import local_cluster
+    from orthoner._ops.local.kafka import local_cluster
 
     if any("=" not in entry for entry in properties or []):
         raise typer.BadParameter("write KEY=VALUE.", param_hint="--set")
@@ -50,7 +50,7 @@ def triton(
     ] = None,
 ) -> None:
     """Run NVIDIA Triton, with gRPC on the port, until Ctrl-C. Needs Linux and torch."""
-    from orthoner._tools.local.triton import local_triton
+    from orthoner._ops.local.triton import local_triton
 
     nearby = Path("model_repo")
     repository = repository or (nearby if nearby.is_dir() else bundled("model_repo"))

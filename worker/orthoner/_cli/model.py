@@ -22,7 +22,7 @@ def info(
 
     `orthoner model info multilingual-large`
     """
-    from orthoner._tools.terminal import console, printable, show_table
+    from orthoner._base.terminal import console, printable, show_table
 
     folder = ModelFolder.open(name or model)
     manifest = folder.manifest

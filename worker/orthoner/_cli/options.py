@@ -17,8 +17,16 @@ from typer.core import TyperCommand
 from typer.models import OptionInfo
 
 from orthoner._base.errors import SetupError
-from orthoner._base.settings import SETTINGS_FORMAT, Settings, is_marked, meta_of
-from orthoner._base.structs import check_format, convert, read_toml
+from orthoner._base.settings import (
+    SETTINGS_FORMAT,
+    Settings,
+    SettingsGroups,
+    groups_in,
+    is_marked,
+    meta_of,
+    settings_from,
+)
+from orthoner._base.structs import check_format, read_toml
 
 
 class Flags(OptionInfo):
@@ -34,13 +42,13 @@ class SettingsCommand(TyperCommand):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._groups: dict[str, type[Settings]] = {}
+        self._groups: dict[str, type[Settings] | type[SettingsGroups]] = {}
         self._options: dict[str, list[Any]] = {}
         for name, hint in get_type_hints(self.callback, include_extras=True).items():
             for flags in getattr(hint, "__metadata__", ()):
                 if isinstance(flags, Flags):
                     self._groups[name] = hint.__origin__
-                    offered = _options(hint.__origin__)
+                    offered = [o for each in groups_in(hint.__origin__) for o in _options(each)]
                     self._options[name] = [o for o in offered if o.name not in flags.without]
         if self._groups:
             own = [each for each in self.params if each.name not in self._groups]
@@ -55,13 +63,15 @@ class SettingsCommand(TyperCommand):
             for option in self._options[name]:
                 given = ctx.params.pop(option.name)
                 value = stored.get(option.name) if given in (None, [], ()) else given
-                if value is not None and option.name in _repeated(group):
+                if value is not None and any(
+                    option.name in _repeated(each) for each in groups_in(group)
+                ):
                     values[option.name] = _with_commas(value, option, ctx)
                 elif value is not None:
                     is_single = option.multiple and isinstance(value, str)
                     values[option.name] = [value] if is_single else value
             try:
-                ctx.params[name] = convert(values, group, f"{group.__doc__} settings")
+                ctx.params[name] = settings_from(group, values)
             except SetupError as error:
                 raise typer.BadParameter(str(error).replace("$.", ""), ctx) from error
         return super().invoke(ctx)

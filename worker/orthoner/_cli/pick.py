@@ -9,12 +9,12 @@ import typer
 from orthoner._base.errors import DocumentError, SetupError
 from orthoner._cli import groups, shared
 from orthoner._cli.options import Flags
+from orthoner._data.sources.file import DocumentFile
+from orthoner._data.sources.source import open_source
 from orthoner._messages.documents import Decoder
 from orthoner._messages.settings import MessageSettings
-from orthoner._model.settings import ModelSettings
 from orthoner._pipeline.loading import load_pipeline
-from orthoner._tools.sources.file import DocumentFile
-from orthoner._tools.sources.source import open_source
+from orthoner._pipeline.settings import PipelineSettings
 from orthoner._transport.registry.codecs import decoder_for
 from orthoner._transport.settings import SourceSettings
 
@@ -26,7 +26,7 @@ _UNUSED_MESSAGE_FLAGS = ["offset_unit", "copy_text", "copy_fields"]
 def pick(
     source: shared.SourceName,
     out: Annotated[Path, typer.Option(help="The file of tasks to write.")],
-    model: Annotated[ModelSettings, Flags(without=_UNUSED_MODEL_FLAGS)],
+    model: Annotated[PipelineSettings, Flags(without=_UNUSED_MODEL_FLAGS)],
     messages: Annotated[MessageSettings, Flags(without=_UNUSED_MESSAGE_FLAGS)],
     cut: groups.UnscoredSource,
     connection: groups.ReadingConnection,
@@ -46,10 +46,10 @@ def pick(
 
     `orthoner pick topic:documents --since 7d --count 300 --out tasks.json`
     """
-    from orthoner._tools.picking.choice import choose
-    from orthoner._tools.picking.reading import CandidateReader
-    from orthoner._tools.picking.tasks import labelling_setup, task_file
-    from orthoner._tools.terminal import printable
+    from orthoner._base.terminal import printable
+    from orthoner._evaluation.picking.choice import choose
+    from orthoner._evaluation.picking.reading import CandidateReader
+    from orthoner._evaluation.picking.tasks import labelling_setup, task_file
 
     shared.check_output_file(out)
     if out.exists() and any(

@@ -3,11 +3,11 @@ import logging
 from orthoner._base.cache import cache_root
 from orthoner._base.errors import OrthonerError
 from orthoner._cli.shared import ModelName
+from orthoner._language.langid import LangidIdentifier
 from orthoner._messages.settings import MessageSettings
 from orthoner._model.folder import FIRST_MODEL
-from orthoner._model.settings import ModelSettings
 from orthoner._pipeline.loading import load_pipeline
-from orthoner._text.language.langid import LangidIdentifier
+from orthoner._pipeline.settings import PipelineSettings
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ def prepare(model: ModelName = "") -> None:
     They go to ORTHONER_CACHE, or else to ~/.cache/orthoner. Without --model it also tries
     `multilingual`, a download of 714 MB, which a worker takes if Triton holds no other.
     """
-    from orthoner._pipeline.annotators.linking.gazetteer import Gazetteer
+    from orthoner._annotators.linking.gazetteer import Gazetteer
 
     _check(model)
     print(f"The detector knows {len(LangidIdentifier().tags)} languages.")
@@ -31,5 +31,5 @@ def prepare(model: ModelName = "") -> None:
 
 
 def _check(model: str) -> None:
-    pipeline = load_pipeline(ModelSettings(model=model), MessageSettings())
+    pipeline = load_pipeline(PipelineSettings.of(model=model), MessageSettings())
     print(f"{pipeline.model} is ready. The cache is {cache_root()}.")

@@ -6,7 +6,7 @@ import typer
 
 from orthoner._cli import groups, shared
 from orthoner._cli.options import require
-from orthoner._tools.sources.source import open_source, topic_in
+from orthoner._data.sources.source import open_source, topic_in
 from orthoner._transport.registry.codecs import decoder_for
 
 
@@ -25,7 +25,7 @@ def publish(
 
     `orthoner publish articles.csv documents --bootstrap localhost:9092 --text-field body`
     """
-    from orthoner._tools.publish import publish_items
+    from orthoner._ops.publish import publish_items
     from orthoner._transport.kafka.topic_writer import Publisher
 
     require(connection, "bootstrap")

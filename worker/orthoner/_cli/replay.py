@@ -10,7 +10,7 @@ from orthoner._cli import groups, shared
 
 def replay(
     source: shared.SourceName,
-    model: groups.Model,
+    model: groups.Pipeline,
     messages: groups.Messages,
     output: groups.Output,
     cut: groups.UnscoredSource,
@@ -41,9 +41,9 @@ def replay(
 
     `orthoner replay topic:failed --send-back --error result_too_large`
     """
-    from orthoner._tools.replay.run import Replay
-    from orthoner._tools.replay.sinks import FILTERED_OUT, SENT_BACK
-    from orthoner._tools.sources.source import topic_in
+    from orthoner._data.sources.source import topic_in
+    from orthoner._ops.replay.run import Replay
+    from orthoner._ops.replay.sinks import FILTERED_OUT, SENT_BACK
 
     codes = listed(error)
     if bool(to) == send_back:

@@ -3,13 +3,13 @@ from typing import Annotated
 from orthoner._cli import groups
 from orthoner._cli.options import Flags
 from orthoner._http.settings import HttpSettings
-from orthoner._worker.process import set_up_logging
-from orthoner._worker.settings import MonitoringSettings
+from orthoner._service.process import set_up_logging
+from orthoner._service.settings import MonitoringSettings
 
 
 def serve(
     settings: Annotated[HttpSettings, Flags()],
-    model: groups.Model,
+    model: groups.Pipeline,
     messages: groups.Messages,
     monitoring: Annotated[
         MonitoringSettings, Flags(without=["http_port", "http_host", "otlp_endpoint"])

@@ -10,13 +10,13 @@ import typer
 
 from orthoner._base.errors import SetupError
 from orthoner._base.settings import listed
+from orthoner._language.codes import primary_subtag
 from orthoner._model.folder import SMALL_MODEL
-from orthoner._text.language.codes import primary_subtag
 
 if TYPE_CHECKING:
-    from orthoner._tools.evaluation.examples import ShownDocument
-    from orthoner._tools.evaluation.report import Report
-    from orthoner._tools.evaluation.tables import Summary
+    from orthoner._evaluation.examples import ShownDocument
+    from orthoner._evaluation.report import Report
+    from orthoner._evaluation.tables import Summary
 
 # For commands whose reports quote the documents.
 REDACTION_FLAGS = ["redact", "redact_with", "redact_key_file", "redact_threshold"]
@@ -79,8 +79,8 @@ def present(
     examples: Sequence["ShownDocument"],
     markdown: bool = False,
 ) -> None:
-    from orthoner._tools.evaluation.markdown import as_markdown
-    from orthoner._tools.terminal import console, printable, show_table
+    from orthoner._base.terminal import console, printable, show_table
+    from orthoner._evaluation.markdown import as_markdown
 
     if as_json is not None:
         for warning in reports[0].get("warnings", ()) if reports else ():
@@ -97,6 +97,6 @@ def present(
         for table in summary.tables:
             show_table(table.title, table.columns, table.rows)
     if page is not None:
-        from orthoner._tools.evaluation.page import write_page
+        from orthoner._evaluation.page import write_page
 
         write_page(page, summary, reports, examples)

@@ -8,16 +8,16 @@ import typer
 from orthoner._base.errors import DocumentError
 from orthoner._cli import groups
 from orthoner._cli.shared import SourceName
+from orthoner._data.sources.item import in_batches
+from orthoner._data.sources.source import open_source
+from orthoner._ops.outcomes import json_line, tag_items
 from orthoner._pipeline.loading import load_pipeline
-from orthoner._tools.outcomes import json_line, tag_items
-from orthoner._tools.sources.item import in_batches
-from orthoner._tools.sources.source import open_source
 from orthoner._transport.registry.codecs import decoder_for
 
 
 def tag(
     source: SourceName,
-    model: groups.Model,
+    model: groups.Pipeline,
     messages: groups.Messages,
     cut: groups.UnscoredSource,
     connection: groups.ReadingConnection,
@@ -32,7 +32,7 @@ def tag(
     `echo '{"text": "It is raining in Lisbon."}' | orthoner tag -`
     """
     if pretty:
-        from orthoner._tools.terminal import show_outcome
+        from orthoner._ops.highlighting import show_outcome
     decoder, failures = decoder_for(messages), 0
     with (
         closing(load_pipeline(model, messages)) as pipeline,

@@ -5,16 +5,16 @@ import typer
 
 from orthoner._cli import groups
 from orthoner._cli.options import Flags, require
+from orthoner._data.sources.source import open_source, topic_in
 from orthoner._pipeline.loading import load_pipeline
-from orthoner._tools.sources.source import open_source, topic_in
+from orthoner._service.process import exit_on_termination
 from orthoner._transport.registry.codecs import decoder_for
 from orthoner._transport.settings import SourceSettings
-from orthoner._worker.process import exit_on_termination
 
 
 def tail(
     topic: Annotated[str, typer.Argument(help="A topic of results, documents or dead letters.")],
-    model: groups.Model,
+    model: groups.Pipeline,
     messages: groups.InputMessages,
     cut: Annotated[SourceSettings, Flags(without=["file_format", "encoding", "scheme"])],
     connection: groups.ReadingConnection,
@@ -31,7 +31,7 @@ def tail(
 
     `orthoner tail entities --bootstrap localhost:9092`
     """
-    from orthoner._tools.tail import Tail
+    from orthoner._ops.tail import Tail
 
     require(connection, "bootstrap")
     exit_on_termination()

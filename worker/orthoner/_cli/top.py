@@ -45,9 +45,9 @@ def top(
 
     `orthoner top topic:entities --bootstrap localhost:9092 --label ORG --since 1d`
     """
-    from orthoner._tools.terminal import show_table
-    from orthoner._tools.top.ranking import Ranking
-    from orthoner._tools.top.reading import ResultReader
+    from orthoner._base.terminal import show_table
+    from orthoner._ops.top.ranking import Ranking
+    from orthoner._ops.top.reading import ResultReader
 
     reader = ResultReader(decoder_for(messages), cut, time_field)
     ranking = Ranking(listed(",".join(label or ())))

@@ -110,7 +110,7 @@ def _refuse_file_flags(files: "Files", reason: str) -> None:
 
 
 def _show(result: "Effect | Trained") -> None:
-    from orthoner._tools.terminal import show_table
+    from orthoner._base.terminal import show_table
     from orthoner_train.tuning.effect import Effect
 
     if isinstance(result, Effect):

@@ -8,11 +8,11 @@ from orthoner._base.errors import DocumentError, SetupError
 from orthoner._cli import groups
 from orthoner._cli.options import Flags, SettingsCommand
 from orthoner._cli.shared import SourceName, TopWords, check_output_file
+from orthoner._data.sources.item import Item, in_batches
+from orthoner._data.sources.source import open_source
 from orthoner._messages.settings import MessageSettings
 from orthoner._model.vectors.sources import file_source, open_file, open_table
 from orthoner._model.vectors.table import look_up, unit_length
-from orthoner._tools.sources.item import Item, in_batches
-from orthoner._tools.sources.source import open_source
 from orthoner._transport.registry.codecs import decoder_for
 
 app = typer.Typer(no_args_is_help=True, help="Import, train and inspect fastText vectors.")
@@ -97,7 +97,7 @@ def neighbours(
 
     `orthoner vectors neighbours Haus --vectors wiki.de.vec --target wiki.en.vec --matrix W.txt`
     """
-    from orthoner._tools.terminal import printable
+    from orthoner._base.terminal import printable
     from orthoner_train.alignment.fitting import Aligner
     from orthoner_train.alignment.matrix_file import read_matrix
     from orthoner_train.alignment.retrieval import Vocabulary, nearest

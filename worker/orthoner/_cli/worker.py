@@ -6,8 +6,8 @@ import typer
 from orthoner._base.errors import OrthonerError
 from orthoner._cli import groups
 from orthoner._cli.options import Flags, require
-from orthoner._worker.process import set_up_logging
-from orthoner._worker.settings import MonitoringSettings
+from orthoner._service.process import set_up_logging
+from orthoner._service.settings import MonitoringSettings
 
 log = logging.getLogger(__name__)
 
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 def worker(
     settings: groups.Worker,
     connection: groups.Connection,
-    model: groups.Model,
+    model: groups.Pipeline,
     messages: groups.Messages,
     output: groups.Output,
     monitoring: Annotated[MonitoringSettings, Flags()],

@@ -17,7 +17,7 @@ from orthoner._http.answers import Answer, answer_to, asked_in, refusal
 from orthoner._http.settings import HttpSettings
 from orthoner._messages.documents import Decoder, DeletionError
 from orthoner._pipeline.pipeline import Outcome, Pipeline
-from orthoner._worker.status import LATENCY_BOUNDS, Status
+from orthoner._service.status import LATENCY_BOUNDS, Status
 
 log = logging.getLogger(__name__)
 

@@ -17,8 +17,8 @@ from orthoner._http.answers import refusal
 from orthoner._http.door import Door, response_of
 from orthoner._http.openapi import description
 from orthoner._messages.documents import Decoder
-from orthoner._worker.monitoring.metrics import WorkerCollector
-from orthoner._worker.monitoring.server import Snapshots, monitoring_routes
+from orthoner._service.metrics import WorkerCollector
+from orthoner._service.probes import Snapshots, monitoring_routes
 
 _KAFKA_FAMILIES = ("orthoner_kafka_up", "orthoner_lag_records")
 _PAGE_HEADERS = {

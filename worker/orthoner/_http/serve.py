@@ -11,14 +11,14 @@ from orthoner._http.routes import application
 from orthoner._http.settings import HttpSettings
 from orthoner._messages.documents import Decoder
 from orthoner._messages.settings import MessageSettings
-from orthoner._model.settings import ModelSettings
 from orthoner._pipeline.loading import load_pipeline
 from orthoner._pipeline.pipeline import Pipeline
+from orthoner._pipeline.settings import PipelineSettings
+from orthoner._service.list_watcher import watching_lists
+from orthoner._service.listener import listening
+from orthoner._service.process import on_hangup, on_termination
+from orthoner._service.snapshot import Snapshot
 from orthoner._transport.registry.codecs import decoder_for
-from orthoner._worker.list_watcher import watching_lists
-from orthoner._worker.monitoring.listener import listening
-from orthoner._worker.monitoring.snapshot import Snapshot
-from orthoner._worker.process import on_hangup, on_termination
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ _SENDING_SECONDS = 3
 
 
 def run_server(
-    settings: HttpSettings, model: ModelSettings, messages: MessageSettings, stall_seconds: float
+    settings: HttpSettings, model: PipelineSettings, messages: MessageSettings, stall_seconds: float
 ) -> None:
     """Blocks until SIGTERM or SIGINT."""
     on_hangup(lambda: None)  # Until there are lists to reload.

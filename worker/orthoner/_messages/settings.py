@@ -1,6 +1,6 @@
 """How documents are read and results are written."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from orthoner._base.settings import Settings, about, about_access, about_repeated, listed
 from orthoner._messages.documents import Decoder, Framing, InputFormat
@@ -40,19 +40,3 @@ class MessageSettings(Settings, frozen=True, kw_only=True):
         fields = (self.text_field, self.id_field, self.lang_field, self.lang or None)
         copies = (self.copy_text, listed(self.copy_fields))
         return Decoder(self.input_format, *fields, *copies, framing, self.null_is_tombstone)
-
-
-class OutputSettings(Settings, frozen=True, kw_only=True):
-    """Output"""
-
-    output_format: Annotated[
-        Literal["json", "avro", "json-schema", "protobuf"],
-        about("Of results on a topic. All but `json` use the registry."),
-    ] = "json"
-    drop_keys: Annotated[
-        bool, about("Publish without the input's key. Tombstones are then skipped.")
-    ] = False
-    drop_headers: Annotated[bool, about("Publish without the input's headers.")] = False
-    drop_dead_letter_values: Annotated[
-        bool, about("Leave a dead letter's value empty. Its headers say where the original is.")
-    ] = False

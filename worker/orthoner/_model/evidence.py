@@ -5,9 +5,9 @@ from typing import Literal, TypedDict
 
 import msgspec
 
-from orthoner._model.detection import language_of_tag
+from orthoner._language.detection import language_of_tag
+from orthoner._language.langid import LangidIdentifier
 from orthoner._model.manifest import Language, Manifest
-from orthoner._text.language.langid import LangidIdentifier
 
 Kind = Literal["trained on", "measured zero-shot", "aligned only"]
 

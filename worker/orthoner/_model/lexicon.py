@@ -3,12 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
+from orthoner._language.codes import UNDETERMINED, likely_script
 from orthoner._model.manifest import PIVOT, Language, TableSource
 from orthoner._model.vectors.embedder import Alignment, Embedder
 from orthoner._model.vectors.table import VectorTable
-from orthoner._text.language.codes import likely_script
-
-UNDETERMINED = "und"
 
 
 def table_serving(lang: str, tables: Mapping[str, TableSource]) -> str | None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from orthoner._language.detection import Detector
 from orthoner._messages.documents import Document
-from orthoner._model.detection import Detector
 from orthoner._text.plain import Markup, plain_text
 
 _DETECTED_CHARACTERS = 500_000  # A page may open with long styles and scripts.

@@ -5,29 +5,32 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from orthoner._annotators.order import annotators_for
+from orthoner._annotators.pii import PII
 from orthoner._base.errors import DocumentError, SetupError
 from orthoner._base.settings import listed
 from orthoner._engines.choice import chosen_model
 from orthoner._engines.runtimes import load_runtime
+from orthoner._language.codes import UNDETERMINED
+from orthoner._language.detection import FastTextIdentifier, Identifier, language_of_tag
+from orthoner._language.langid import LangidIdentifier
 from orthoner._messages.settings import MessageSettings
-from orthoner._model.detection import FastTextIdentifier, Identifier, language_of_tag
 from orthoner._model.folder import LARGE_MODEL, ModelFolder
-from orthoner._model.lexicon import UNDETERMINED, Lexicon
+from orthoner._model.lexicon import Lexicon
 from orthoner._model.settings import ModelSettings
-from orthoner._pipeline.annotators.order import annotators_for
-from orthoner._pipeline.annotators.personal_data import PII
 from orthoner._pipeline.cascade import Cascade, check_pair
 from orthoner._pipeline.pipeline import Pipeline, Reading
-from orthoner._text.language.langid import LangidIdentifier
+from orthoner._pipeline.settings import PipelineSettings
 
 log = logging.getLogger(__name__)
 
 
-def load_pipeline(settings: ModelSettings, messages: MessageSettings) -> Pipeline:
+def load_pipeline(groups: PipelineSettings, messages: MessageSettings) -> Pipeline:
     """Raises SetupError, or UnavailableError if Triton is to choose the model and is down.
 
     Triton's answers are not checked yet: see `Pipeline.check_engine`.
     """
+    settings, redact = groups.model, groups.annotators.redaction.redact
     folder = ModelFolder.open(chosen_model(settings))
     if settings.label_set == "fine" and not folder.manifest.coarse:
         log.warning("%s has no finer labels: --label-set changes nothing.", folder.manifest.name)
@@ -41,7 +44,7 @@ def load_pipeline(settings: ModelSettings, messages: MessageSettings) -> Pipelin
         if settings.language_model
         else LangidIdentifier()
     )
-    annotators = annotators_for(settings, messages, folder.manifest)
+    annotators = annotators_for(groups.annotators, messages, folder.manifest)
     reading = Reading(messages.markup, _languages(settings, lexicon), settings.consistency)
     model = (folder.manifest, lexicon, folder.crf(), runtime)
     pipeline = Pipeline(*model, identifier, annotators, settings.label_set, reading, cascade)
@@ -50,13 +53,14 @@ def load_pipeline(settings: ModelSettings, messages: MessageSettings) -> Pipelin
     except DocumentError as error:
         raise SetupError(f"--lang {messages.lang!r}: {error.detail}") from error
     givers = dict.fromkeys(folder.manifest.coarse, "--label-set fine") | dict.fromkeys(PII, "--pii")
-    for flag, asked in {"--keep-labels": settings.keep_labels, "--redact": settings.redact}.items():
+    kept = groups.annotators.filter.keep_labels
+    for flag, asked in {"--keep-labels": kept, "--redact": redact}.items():
         for label in (each for each in listed(asked) if each not in pipeline.labels):
             remedy = f"Add {givers[label]}, or choose" if label in givers else "Choose"
             raise SetupError(f"{flag}: nothing gives {label!r}. {remedy} from {pipeline.labels}.")
     for each in pipeline.lists:
         others = (label for other in annotators if other is not each for label in other.labels)
-        each.needed_labels = {*listed(settings.redact)} - {*folder.manifest.labels, *others}
+        each.needed_labels = {*listed(redact)} - {*folder.manifest.labels, *others}
     return pipeline
 
 

@@ -10,26 +10,26 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from orthoner._annotators.annotator import Annotator, entities_of
+from orthoner._annotators.document_batch import DocumentBatch
+from orthoner._annotators.lists.reloading import Reloading
 from orthoner._base.arrays import Bools, Floats
 from orthoner._base.errors import DocumentError, OrthonerError
 from orthoner._engines.engine import Runtime
+from orthoner._language.codes import primary_subtag
+from orthoner._language.detection import Detector, Identifier
 from orthoner._messages.documents import Document
 from orthoner._messages.joined_fields import merged
 from orthoner._messages.results import RESULT_SCHEMA, Entity, Result
 from orthoner._model.crf import Crf, Spans
-from orthoner._model.detection import Detector, Identifier
 from orthoner._model.label_set import LabelSet, LabelSetName
 from orthoner._model.lexicon import Lexicon
 from orthoner._model.manifest import Manifest
-from orthoner._pipeline.annotators.annotator import Annotator, entities_of
-from orthoner._pipeline.annotators.document_batch import DocumentBatch
-from orthoner._pipeline.annotators.reloading import Reloading
 from orthoner._pipeline.cascade import Cascade
 from orthoner._pipeline.consistency.revision import made_consistent
 from orthoner._pipeline.languages import languages_of
 from orthoner._pipeline.spans import CHUNK_TOKENS, Group, SpanFinder
 from orthoner._pipeline.statistics import Statistics
-from orthoner._text.language.codes import primary_subtag
 from orthoner._text.plain import Markup
 
 log = logging.getLogger(__name__)

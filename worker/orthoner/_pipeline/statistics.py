@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from orthoner._annotators.lists.state import ListState
+
 
 @dataclass
 class LanguageTotals:
@@ -14,14 +16,6 @@ class LanguageTotals:
     unknown_words: int = 0
     scored_entities: int = 0  # the model's own, before any filter
     scores: float = 0.0
-
-
-@dataclass
-class ListState:
-    version: str
-    reloads: int = 0
-    failures: int = 0
-    is_stale: bool = False  # Its file is bad, so an older version is in use.
 
 
 @dataclass

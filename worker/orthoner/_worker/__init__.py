@@ -1,1 +1,1 @@
-"""The worker's loop, its policies, its supervisor and its monitoring."""
+"""The worker's loop, its policies and its supervisor."""

@@ -5,11 +5,11 @@ import time
 from collections.abc import Sequence
 
 from orthoner._base.errors import SetupError
+from orthoner._service.status import Status
 from orthoner._transport.settings import WorkerSettings
 from orthoner._worker.policies import DEAD_LETTER_WINDOW, DeadLetterLimit
 from orthoner._worker.replies import Reply
 from orthoner._worker.stage import Work
-from orthoner._worker.status import Status
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from orthoner._base.errors import DocumentError
 from orthoner._messages.documents import Decoder, DeletionError
 from orthoner._messages.results import Encoder, JsonEncoder, RecordPlace
-from orthoner._messages.settings import OutputSettings
 from orthoner._pipeline.pipeline import Outcome, Pipeline
+from orthoner._transport.output_settings import OutputSettings
 from orthoner._transport.registry.codecs import decoder_of, without_schema_id
 from orthoner._transport.transport import Headers, Message, Record
 

@@ -14,22 +14,23 @@ from itertools import count
 import msgspec
 
 from orthoner._base.errors import UnavailableError, require_extra
-from orthoner._messages.settings import MessageSettings, OutputSettings
-from orthoner._model.settings import ModelSettings
+from orthoner._messages.settings import MessageSettings
 from orthoner._pipeline.loading import load_pipeline
 from orthoner._pipeline.pipeline import Pipeline
+from orthoner._pipeline.settings import PipelineSettings
+from orthoner._service.list_watcher import watching_lists
+from orthoner._service.log_filter import RepeatFilter
+from orthoner._service.process import on_hangup, on_termination, set_up_logging
+from orthoner._service.settings import MonitoringSettings
+from orthoner._service.snapshot import Snapshot
 from orthoner._transport.kafka.connector import KafkaConnector
 from orthoner._transport.kafka.topics import check_topic_names
+from orthoner._transport.output_settings import OutputSettings
 from orthoner._transport.registry.codecs import decoder_for, encoder_for
 from orthoner._transport.settings import ConnectionSettings, WorkerSettings
-from orthoner._worker.list_watcher import watching_lists
-from orthoner._worker.log_filter import RepeatFilter
 from orthoner._worker.loop import Worker
-from orthoner._worker.monitoring.snapshot import Snapshot
 from orthoner._worker.policies import Backoff
-from orthoner._worker.process import on_hangup, on_termination, set_up_logging
 from orthoner._worker.replies import MOST_ENTITIES, Replier, warn_of_unredacted
-from orthoner._worker.settings import MonitoringSettings
 from orthoner._worker.stage import Trace, untraced
 from orthoner._worker.supervisor import Supervisor
 
@@ -42,7 +43,7 @@ _CLOSING_SECONDS = 4.0
 class Service:
     worker: WorkerSettings
     connection: ConnectionSettings
-    model: ModelSettings
+    tagging: PipelineSettings
     messages: MessageSettings
     output: OutputSettings
     monitoring: MonitoringSettings
@@ -51,13 +52,13 @@ class Service:
         """Blocks until SIGTERM or SIGINT."""
         on_hangup(lambda: None)  # It would end the process, until there are lists to reload.
         check_topic_names(self.worker)
-        if self.model.redact:
+        if self.tagging.annotators.redaction.redact:
             warn_of_unredacted(self.output)
         name = self.worker.instance_id or uuid.uuid4().hex
         states = [Snapshot()] * self.worker.processes
         with ExitStack() as stack:
             if self.monitoring.http_port:
-                from orthoner._worker.monitoring.server import serving
+                from orthoner._service.probes import serving
 
                 stack.enter_context(serving(self.monitoring, lambda: [s.frozen() for s in states]))
             if self.worker.processes == 1:
@@ -84,7 +85,9 @@ class Service:
             handler.addFilter(RepeatFilter())
         connector = KafkaConnector(self.connection, settings, name)
         decoder = decoder_for(self.messages)
-        is_wide = bool(self.model.link or self.model.redact)
+        is_wide = bool(
+            self.tagging.annotators.linking.link or self.tagging.annotators.redaction.redact
+        )
         encoder = encoder_for(self.output, self.messages, settings.output, is_wide)
         with ExitStack() as stack:
             pipeline = stack.enter_context(closing(self._pipeline()))
@@ -106,7 +109,7 @@ class Service:
         failures = count(1)
         while True:
             try:
-                return load_pipeline(self.model, self.messages)
+                return load_pipeline(self.tagging, self.messages)
             except UnavailableError as outage:
                 delay = Backoff().delay(next(failures))
                 log.warning("%s Trying again in %.1f s.", outage, delay)
@@ -116,7 +119,7 @@ class Service:
         if not self.monitoring.otlp_endpoint:
             return untraced
         require_extra("tracing", "opentelemetry")
-        from orthoner._worker.monitoring.tracing import Tracing
+        from orthoner._worker.tracing import Tracing
 
         tracing = Tracing(self.monitoring.otlp_endpoint, self.worker.group, model)
         return stack.enter_context(closing(tracing)).batch

@@ -13,9 +13,9 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
 from orthoner._base.errors import SetupError
-from orthoner._worker.monitoring.snapshot import Snapshot
+from orthoner._service.process import on_hangup
+from orthoner._service.snapshot import Snapshot
 from orthoner._worker.policies import Backoff
-from orthoner._worker.process import on_hangup
 
 log = logging.getLogger(__name__)
 

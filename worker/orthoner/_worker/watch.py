@@ -6,9 +6,9 @@ from concurrent.futures import Future
 from typing import Generic, TypeVar
 
 from orthoner._base.errors import UnavailableError
+from orthoner._service.status import Status
 from orthoner._transport.transport import Lag, Transport
 from orthoner._worker.scheduler import Scheduler
-from orthoner._worker.status import Status
 
 T = TypeVar("T")
 

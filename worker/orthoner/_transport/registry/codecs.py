@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, cast
 from orthoner._base.errors import require_extra
 from orthoner._messages.documents import Decoder
 from orthoner._messages.results import Encoder, JsonEncoder
-from orthoner._messages.settings import MessageSettings, OutputSettings
+from orthoner._messages.settings import MessageSettings
+from orthoner._transport.output_settings import OutputSettings
 from orthoner._transport.transport import Headers, Record
 
 if TYPE_CHECKING:

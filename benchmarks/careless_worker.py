@@ -1,9 +1,0 @@
-"""`orthoner`, but committing before it publishes: the bug that the fault run must catch."""
-
-from benchmarks.simulation.planted import planted
-from orthoner._cli.app import main
-
-if __name__ == "__main__":
-    # Longer than the fault run's pause between seeing a commit and dealing a fault.
-    with planted("commit-before-flush", gap_seconds=2):
-        main()

@@ -1,0 +1,1 @@
+"""Real servers, faults and a simulated cluster, for tests and benchmarks."""

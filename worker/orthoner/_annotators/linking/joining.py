@@ -1,0 +1,108 @@
+"""Gives short forms, inflected forms and acronyms the link of their full name in the document."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from orthoner._annotators.linking.mentions import (
+    Mention,
+    could_spell,
+    is_same,
+    is_short_for,
+)
+from orthoner._annotators.linking.spelling import stable_part
+
+# These keep the time linear. Past them, a name joins only its repeats.
+_MOST_NAMESAKES, _MOST_WORDS = 200, 12
+
+
+def join(mentions: Sequence[Mention], glosses: Mapping[Mention, Mention], lang: str) -> None:
+    """`glosses` pairs neighbours, of which one is in brackets."""
+    heads = _heads(_alike(mentions), lang)
+    if acronyms := {m: m.acronym for m in mentions if not m.text[-1].islower() and m.acronym}:
+        heads = {each: heads.get(each, each) for each in mentions}
+        _join_acronyms(heads, acronyms, glosses)
+    groups: dict[Mention, list[Mention]] = {}
+    for mention, head in heads.items():
+        if head is not mention:
+            groups.setdefault(head, [head]).append(mention)
+    for head, members in groups.items():
+        # If the lists know two of them as different things, neither speaks for the rest.
+        known = [each.link for each in members if each.link]
+        is_agreed = known and all(link == known[0] for link in known)
+        shared = known[0] if is_agreed else head.link or {"name": head.text}
+        for each in members:
+            each.link = each.link or shared
+
+
+def _alike(mentions: Sequence[Mention]) -> list[Mention]:
+    """Leaves out the many that share nothing with any other."""
+    seen: set[str] = set()
+    shared: set[str] = set()
+    for each in mentions:
+        shared |= seen & each.parts
+        seen |= each.parts
+    return [each for each in mentions if not shared.isdisjoint(each.parts)]
+
+
+def _heads(mentions: Sequence[Mention], lang: str) -> dict[Mention, Mention]:
+    """The fullest form of each. One that fits two names, as a surname may, is its own."""
+    heads: dict[Mention, Mention] = {}
+    by_word: dict[tuple[str, str], list[Mention]] = defaultdict(list)
+    by_words: dict[tuple[str, ...], Mention] = {}
+    for mention in sorted(mentions, key=_fullest_first):
+        whole = (mention.label, *mention.words)
+        if whole in by_words:
+            heads[mention] = heads[by_words[whole]]
+            continue
+        heads[mention] = by_words[whole] = mention
+        if len(mention.words) > _MOST_WORDS:
+            continue
+        near = by_word[mention.label, stable_part(max(mention.words, key=len))]
+        if 0 < len(near) <= _MOST_NAMESAKES:
+            found = {heads[other] for other in near if is_same(mention, other, lang)} or {
+                heads[other] for other in near if is_short_for(mention, other, lang)
+            }
+            heads[mention] = found.pop() if len(found) == 1 else mention
+        for part in mention.parts:
+            by_word[mention.label, part].append(mention)
+    return heads
+
+
+def _fullest_first(mention: Mention) -> tuple[object, ...]:
+    """Of as many words: spelled out, then without an ending, then with `Inc`, then not shouted."""
+    sizes, text = list(map(len, mention.words)), mention.text
+    letters = -sum(sizes) if mention.is_unspaced else sum(sizes)
+    return (
+        -len(sizes),
+        sizes.count(1),
+        letters,
+        -text.count(" "),
+        -len(text) * mention.is_unspaced,
+        not text.istitle(),
+        len(text),
+        text,
+    )
+
+
+def _join_acronyms(
+    heads: dict[Mention, Mention],
+    acronyms: Mapping[Mention, str],
+    glosses: Mapping[Mention, Mention],
+) -> None:
+    firsts = {letters[0] for letters in acronyms.values()}
+    by_initials = defaultdict(list)
+    for full in heads:
+        if full.words[1:] and full.words[0][0] in firsts and full not in acronyms:
+            for initials in full.initials():
+                by_initials[initials, full.label == "PER"].append(full)
+    moved = {}
+    for short, letters in acronyms.items():
+        fulls: Iterable[Mention] = by_initials[letters, short.label == "PER"][:_MOST_NAMESAKES]
+        gloss = glosses.get(short)
+        if gloss and gloss not in acronyms and could_spell(letters, gloss):
+            fulls = [gloss]
+        elif short.link:  # US is the country, even beside "Upper Silesia".
+            fulls = [full for full in fulls if full.label == short.label != "LOC"]
+        if len(found := {heads[full] for full in fulls}) == 1 and heads[short].words == short.words:
+            moved[heads[short]] = found.pop()
+    heads.update({mention: moved[head] for mention, head in heads.items() if head in moved})

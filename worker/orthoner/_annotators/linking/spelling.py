@@ -1,0 +1,75 @@
+"""A name as the words that decide whether it is the same as another."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+
+import regex
+
+from orthoner._annotators.lists.inflected_names import base_forms
+from orthoner._text.folding import folded
+from orthoner._text.normal_form import normal_form
+from orthoner._text.words import Words
+
+CACHED_NAMES = 20_000
+
+_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+[+#]*")  # C++ is not C#.
+_AFTER_APOSTROPHE = regex.compile(r"(?<=\w\w)['’]\p{Ll}{0,7}$")  # Merkel's, İzmir'den
+_ADJECTIVE = regex.compile(r"(\w{3,}e)[mnrs]?")
+_ACCENT = regex.compile("[\u0300-\u036f]")
+_FOLDED_POINTS = range(0xDF, 0x2000)
+_ALSO_SAME = {"\u0307": "", "ى": "ي", "\u0640": "", "ʻ": "", "ʼ": " "}
+_STROKED = str.maketrans("łøđħ", "lodh")
+
+
+def words_of(name: str) -> tuple[str, ...]:
+    """In lower case and folded, without punctuation."""
+    is_ascii = name.isascii()
+    is_plain = name.replace(" ", "").isalpha() and (
+        is_ascii or unicodedata.is_normalized("NFKC", name)
+    )
+    lower = (name if is_plain else normal_form(name)).lower()
+    letters = lower if is_ascii else lower.translate(_folding())
+    return tuple(letters.split() if is_plain else _WORD.findall(letters))
+
+
+def without_accents(word: str) -> str:
+    if word.isascii():
+        return word
+    bare = _ACCENT.sub("", unicodedata.normalize("NFD", word)).translate(_STROKED)
+    return unicodedata.normalize("NFC", bare)
+
+
+def without_possessive(name: str) -> str:
+    return _AFTER_APOSTROPHE.sub("", name) if "'" in name or "’" in name else name
+
+
+def stable_part(word: str) -> str:
+    """What all forms of a word share, so that few words need a closer look."""
+    if word < "\u0590":
+        return word[:3]
+    if word < "\u0780" or "\u1200" <= word < "\u1380":  # Hebrew, Arabic and Ethiopic add prefixes.
+        return word[-2:]
+    return word[0]
+
+
+@lru_cache(CACHED_NAMES)
+def bases_of(word: str, lang: str) -> tuple[str, ...]:
+    """The word first. In English a bare `s` makes another name: Midlands, Williams."""
+    return (word,) if lang == "en" and word.isascii() else tuple(base_forms(word, lang))
+
+
+def bases_in_name(words: Sequence[str], lang: str) -> Iterator[tuple[str, ...]]:
+    """Of each word. In German those before the last may be adjectives: der Deutschen Bank."""
+    for number, word in enumerate(words, 1):
+        stem = _ADJECTIVE.fullmatch(word) if lang == "de" and number < len(words) else None
+        others = (stem[1] + ending for ending in ("", "s", "r")) if stem else ()
+        yield (*bases_of(word, lang), *others)
+
+
+@cache
+def _folding() -> list[str]:
+    """What `folded` does to arrays, as a table for `str.translate`."""
+    letters = [chr(point) for point in _FOLDED_POINTS]
+    pairs = dict(zip(letters, folded(Words.of(letters)).strings(), strict=True)) | _ALSO_SAME
+    return [pairs.get(chr(point), chr(point)) for point in range(_FOLDED_POINTS.stop)]

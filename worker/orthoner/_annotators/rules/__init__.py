@@ -1,0 +1,1 @@
+"""`--rules`: dates, times, money and percentages."""

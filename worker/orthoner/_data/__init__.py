@@ -1,0 +1,1 @@
+"""Readers of documents and labelled corpora."""

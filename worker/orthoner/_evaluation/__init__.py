@@ -1,0 +1,1 @@
+"""Scoring and comparing models, and picking documents to label."""

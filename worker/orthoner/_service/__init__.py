@@ -1,0 +1,1 @@
+"""What `worker` and `serve` share: the listener, probes, metrics, logs and signals."""

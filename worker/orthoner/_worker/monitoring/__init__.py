@@ -1,1 +1,0 @@
-"""Metrics, health and traces of running workers."""
