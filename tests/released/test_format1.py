@@ -1,10 +1,9 @@
-"""What users have stored still opens, and gives what it gave.
+"""What users stored in format 1 still opens, and gives what it gave.
 
 `toy/` is a user's working folder. Its model names its vectors as `/proc/self/cwd/*.vec`, because
 a manifest holds absolute paths, and a training checkpoint is named after them.
 """
 
-import hashlib
 import shutil
 import sys
 from pathlib import Path
@@ -13,45 +12,23 @@ import orjson
 import pytest
 
 import orthoner
-from orthoner._base.cache import cache_root
 from orthoner._messages.settings import MessageSettings
 from orthoner._ops.replay.run import Replay
 from orthoner._pipeline.settings import PipelineSettings
 from orthoner._transport.settings import ConnectionSettings, SourceSettings
-from tests.support import run_cli
-
-HERE = Path(__file__).parent
+from tests.released.helpers import (
+    HERE,
+    assert_holds,
+    lines_of,
+    restore_replay,
+    succeeds,
+    working_folder,
+)
 
 
 @pytest.fixture
 def toy(tmp_path, monkeypatch):
-    folder = shutil.copytree(HERE / "toy", tmp_path / "toy")
-    monkeypatch.chdir(folder)
-    monkeypatch.setenv("ORTHONER_CACHE", str(folder / "cache"))
-    return folder
-
-
-def succeeds(*arguments, **options):
-    done = run_cli(*arguments, **options)
-    assert done.returncode == 0, done.stderr
-    return done
-
-
-def lines_of(text):
-    return [orjson.loads(line) for line in text.splitlines()]
-
-
-def assert_holds(found, released, place=""):
-    """Fields may have been added, and a number's last digits depend on the processor."""
-    if isinstance(released, dict):
-        for key, value in released.items():
-            assert_holds(found[key], value, f"{place}.{key}")
-    elif isinstance(released, list):
-        assert len(found) == len(released), place
-        for index, value in enumerate(released):
-            assert_holds(found[index], value, f"{place}.{index}")
-    else:
-        assert found == pytest.approx(released, abs=0.002), place
+    return working_folder("toy", tmp_path, monkeypatch)
 
 
 def assert_tags_as_released(*flags, **options):
@@ -114,11 +91,7 @@ def test_an_interrupted_training_resumes(toy):
 def test_an_interrupted_replay_of_a_file_resumes_with_the_model_that_it_began_with(tmp_path):
     """It was begun without --model, and stopped after writing a batch that it had yet to note."""
     shutil.copy(HERE / "multilingual/documents.jsonl", tmp_path)
-    shutil.copy(HERE / "file-replay/out.jsonl", tmp_path)
-    job = (HERE / "file-replay/job.json").read_bytes().replace(b"FOLDER", bytes(tmp_path.resolve()))
-    checkpoint = cache_root() / "replays" / f"{hashlib.sha256(job).hexdigest()[:16]}.json"
-    checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copy(HERE / "file-replay/checkpoint.json", checkpoint)
+    checkpoint = restore_replay(HERE / "file-replay", tmp_path)
     flags = ("--to", "out.jsonl", "--precision", "float32", "--rules")
     done = succeeds("replay", "documents.jsonl", *flags, cwd=tmp_path)
     assert "Resuming after 3 records" in done.stderr
