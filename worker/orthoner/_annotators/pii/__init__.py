@@ -1,3 +1,6 @@
-"""`--pii`: e-mail addresses, phone numbers, bank accounts, cards and IP addresses."""
+"""Finds personal data by its form, its checksum and the words around it. See `scanner.py`."""
 
+# What `--pii` finds.
 PII = ("EMAIL", "PHONE", "IBAN", "CARD", "IP")
+# All that the scanner can find.
+PERSONAL = (*PII, "ADDRESS", "ID", "BIRTH_DATE", "USERNAME", "SECRET")
