@@ -1,6 +1,5 @@
 """Gates, through the commands. Lists of names stand in for models, so every score is known."""
 
-import shutil
 from pathlib import Path
 
 import orjson
@@ -9,7 +8,6 @@ from typer.testing import CliRunner
 
 from orthoner._cli.app import app
 from tests.evaluation.helpers import entity
-from tests.support import ROOT
 
 # The old list finds all. The new one loses Vorbau, which only German has, and Rare.
 MENTIONS = [("en", "Quexa", "CITY")] * 40 + [("en", "Zorn", "FIRM")] * 40
@@ -24,9 +22,7 @@ F1 = {"overall": 220 / 232, "CITY": 80 / 90, "SHIP": 0, "de": 60 / 70}
 
 
 @pytest.fixture(autouse=True)
-def files(tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(ROOT / "tests/released/toy", tmp_path / "toy"))
-    monkeypatch.setenv("ORTHONER_CACHE", "cache")
+def files(toy_folder):
     Path("old.csv").write_text(OLD)
     Path("new.csv").write_text(NEW)
     gold = [

@@ -124,8 +124,6 @@ def test_what_is_left_out_is_told(pick, tmp_path):
     assert "1 over --max-characters, 1 invalid_document. in.jsonl:4" in told
     with pytest.raises(SetupError, match="None of the 4"):
         pick("--max-characters", "1")
-    with pytest.raises(SetupError, match="also read"):
-        pick(out="in.jsonl")
 
 
 def test_a_label_stays_text_in_the_interface():

@@ -9,6 +9,7 @@ from orthoner._base.errors import SetupError
 from orthoner._base.settings import listed
 from orthoner._cli import gating, groups, shared
 from orthoner._cli.options import Flags
+from orthoner._cli.outputs import check_output_file
 from orthoner._data.sources.source import open_source
 from orthoner._pipeline.loading import load_pipeline
 from orthoner._pipeline.settings import PipelineSettings
@@ -18,6 +19,7 @@ _LOOKED_AT_FOR_GOLD = 20
 
 
 def compare(
+    ctx: typer.Context,
     first: Annotated[
         str, typer.Argument(metavar="A", help="The model or list in use. '' is no list.")
     ],
@@ -63,7 +65,7 @@ def compare(
     margins = gating.limits(max_drop, "--max-drop")
     most_changed = None if max_changed is None else gating.share(max_changed, "--max-changed")
     gating.check_one_form(as_json, markdown)
-    shared.check_output_file(report)
+    check_output_file(ctx, "report")
     decoder, spans = decoder_for(messages), SpanReader(gold_offsets)
     of = of or ("names" if Path(first).is_file() or Path(second).is_file() else "model")
     with ExitStack() as stack:

@@ -7,6 +7,7 @@ import typer
 from orthoner._base.settings import listed
 from orthoner._cli import gating, groups, shared
 from orthoner._cli.options import Flags
+from orthoner._cli.outputs import check_output_file
 from orthoner._data.sources.source import open_source
 from orthoner._messages.settings import MessageSettings
 from orthoner._pipeline.loading import load_pipeline
@@ -18,6 +19,7 @@ _PUBLISHED_LABELS = ["PER", "LOC", "ORG", "MISC"]
 
 
 def evaluate(
+    ctx: typer.Context,
     source: shared.SourceName,
     model: Annotated[PipelineSettings, Flags(without=shared.REDACTION_FLAGS)],
     messages: Annotated[MessageSettings, Flags(without=["offset_unit", "input_format"])],
@@ -63,7 +65,7 @@ def evaluate(
         raise typer.BadParameter("it needs a --baseline to drop from.", param_hint="--max-drop")
     gating.check_one_form(as_json, markdown)
     before = read_baseline(baseline) if baseline else None
-    shared.check_output_file(report)
+    check_output_file(ctx, "report")
     decoder, renamed = decoder_for(messages), shared.renamings(label_map)
     spans = SpanReader(gold_offsets)
     predictor: Predictor

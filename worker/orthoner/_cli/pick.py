@@ -9,6 +9,7 @@ import typer
 from orthoner._base.errors import DocumentError, SetupError
 from orthoner._cli import groups, shared
 from orthoner._cli.options import Flags
+from orthoner._cli.outputs import check_output_file, write_output
 from orthoner._data.sources.file import DocumentFile
 from orthoner._data.sources.source import open_source
 from orthoner._messages.documents import Decoder
@@ -24,6 +25,7 @@ _UNUSED_MESSAGE_FLAGS = ["offset_unit", "copy_text", "copy_fields"]
 
 
 def pick(
+    ctx: typer.Context,
     source: shared.SourceName,
     out: Annotated[Path, typer.Option(help="The file of tasks to write.")],
     model: Annotated[PipelineSettings, Flags(without=_UNUSED_MODEL_FLAGS)],
@@ -51,11 +53,7 @@ def pick(
     from orthoner._evaluation.picking.reading import CandidateReader
     from orthoner._evaluation.picking.tasks import labelling_setup, task_file
 
-    shared.check_output_file(out)
-    if out.exists() and any(
-        each.exists() and out.samefile(each) for each in [Path(source), *(done or [])]
-    ):
-        raise SetupError(f"{out} is also read. Give --out another name.")
+    check_output_file(ctx, "out")
     decoder = decoder_for(messages)
     with (
         closing(load_pipeline(model, msgspec.structs.replace(messages, markup="none"))) as pipeline,
@@ -69,17 +67,13 @@ def pick(
         typer.echo(printable(f"Left out: {reasons}. {reader.first_fault}"), err=True)
     if not chosen:
         raise SetupError(f"None of the {reader.documents:,} documents is left to pick. Give more.")
-    out.write_bytes(task_file(chosen, tool))
-    print(f"Wrote {len(chosen):,} of {reader.documents:,} documents to {out}.")
+    lines = [f"Wrote {len(chosen):,} of {reader.documents:,} documents to {out}."]
     if len(chosen) < min(count, reader.documents - reader.left_out.total()):
-        print("The others are near-duplicates of these, or done.")
+        lines.append("The others are near-duplicates of these, or done.")
     if tool == "label-studio":
-        setup = map(printable, labelling_setup(pipeline.labels).split("\n"))
-        print(
-            "Give the project this labeling interface, and any labels of your own:",
-            *setup,
-            sep="\n",
-        )
+        lines.append("Give the project this labeling interface, and any labels of your own:")
+        lines += labelling_setup(pipeline.labels).split("\n")
+    write_output(out, task_file(chosen, tool), "\n".join(map(printable, lines)))
 
 
 def _texts_in(paths: Sequence[Path]) -> Iterator[str]:

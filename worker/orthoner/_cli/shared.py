@@ -10,6 +10,7 @@ import typer
 
 from orthoner._base.errors import SetupError
 from orthoner._base.settings import listed
+from orthoner._cli.outputs import write_output
 from orthoner._language.codes import primary_subtag
 from orthoner._model.folder import SMALL_MODEL
 
@@ -79,6 +80,7 @@ def present(
     examples: Sequence["ShownDocument"],
     markdown: bool = False,
 ) -> None:
+    """Prints the summary, or else `as_json`, and writes the HTML report to `page`."""
     from orthoner._base.terminal import console, printable, show_table
     from orthoner._evaluation.markdown import as_markdown
 
@@ -87,16 +89,20 @@ def present(
             typer.echo(printable(warning), err=True)
         # JSON leaves these control codes bare, and a terminal would obey them.
         bare = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}
-        print(orjson.dumps(as_json).decode().translate(bare))
+        text = orjson.dumps(as_json).decode().translate(bare)
     elif markdown:
-        print(as_markdown(summary))
+        text = as_markdown(summary)
     else:
-        console.print(printable(summary.title), style="bold")
-        for note in summary.notes:
-            console.print(printable(note))
-        for table in summary.tables:
-            show_table(table.title, table.columns, table.rows)
+        with console.capture() as captured:
+            console.print(printable(summary.title), style="bold")
+            for note in summary.notes:
+                console.print(printable(note))
+            for table in summary.tables:
+                show_table(table.title, table.columns, table.rows)
+        text = captured.get().removesuffix("\n")
+    html = ""
     if page is not None:
-        from orthoner._evaluation.page import write_page
+        from orthoner._evaluation.page import render_page
 
-        write_page(page, summary, reports, examples)
+        html = render_page(summary, reports, examples)
+    write_output(page, html.encode(), text)

@@ -15,9 +15,9 @@ PAGE_FORMAT = 1
 _COLOURS = ["#0072b2", "#009e73", "#d55e00", "#cc79a7", "#e69f00", "#56b4e9", "#777777"]
 
 
-def write_page(
-    path: Path, summary: Summary, reports: Sequence[Report], examples: Sequence[ShownDocument]
-) -> None:
+def render_page(
+    summary: Summary, reports: Sequence[Report], examples: Sequence[ShownDocument]
+) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -29,7 +29,7 @@ def write_page(
     shown = {p.label for each in examples for pieces in each.readings.values() for p in pieces}
     scored = [label for report in reports for label in report["entity"]["labels"]]
     labels = list(dict.fromkeys([*scored, *sorted(shown - {""})]))
-    page = environment.get_template("page.html").render(
+    return environment.get_template("page.html").render(
         format=PAGE_FORMAT,
         summary=summary,
         reports=reports,
@@ -41,4 +41,3 @@ def write_page(
             "label": sorted({label for each in examples for _, label in each.findings}),
         },
     )
-    path.write_text(page, encoding="utf-8")
