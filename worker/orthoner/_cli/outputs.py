@@ -44,10 +44,8 @@ def check_not_input(
     for output in written:
         if (identity := _identity(output, _STDOUT)) and identity in inputs:
             read_as = "" if Path(output) == Path(inputs[identity]) else f" as {inputs[identity]}"
-            flag = "--" + parameter.replace("_", "-")
             raise SetupError(
-                f"{output} is also read{read_as}, and would be overwritten. "
-                f"Give {flag} another name."
+                f"{output} is also read{read_as}, and would be overwritten. Write to another file."
             )
 
 
