@@ -56,7 +56,7 @@ class SettingsCommand(TyperCommand):
             self.params = [*own, *added, *_parameters(_config)]
 
     def invoke(self, ctx: Any) -> Any:
-        config = ctx.params.pop("config", None)
+        config = ctx.meta["config"] = ctx.params.pop("config", None)
         stored = _read_config(Path(config)) if config else {}
         for name, group in self._groups.items():
             values = {}
