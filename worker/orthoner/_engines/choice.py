@@ -4,7 +4,7 @@ import logging
 from contextlib import suppress
 
 from orthoner._base.errors import SetupError
-from orthoner._model.folder import FIRST_MODEL, LARGE_MODEL, SMALL_MODEL, default_model, find_model
+from orthoner._model.folder import LARGE_MODEL, SMALL_MODEL, find_model
 from orthoner._model.settings import ModelSettings
 
 log = logging.getLogger(__name__)
@@ -13,12 +13,11 @@ log = logging.getLogger(__name__)
 def chosen_model(settings: ModelSettings) -> str:
     """With Triton, the best that it holds. Raises UnavailableError while it cannot be asked."""
     if settings.model or settings.cascade or not settings.triton:
-        return settings.model or default_model()
+        return settings.model or SMALL_MODEL
     from orthoner._engines.triton import first_held  # gRPC is slow to import.
 
-    own = [FIRST_MODEL] if default_model() == FIRST_MODEL else []
     versions = {}
-    for name in (*own, LARGE_MODEL, SMALL_MODEL, FIRST_MODEL):
+    for name in (LARGE_MODEL, SMALL_MODEL):
         with suppress(SetupError):  # An image may leave a model out.
             versions[name] = find_model(name).name
     if (held := first_held(settings, versions)) is None:

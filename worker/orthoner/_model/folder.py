@@ -23,7 +23,8 @@ from orthoner._model.vectors.sources import open_table, prepare_table
 from orthoner._model.vectors.table import Vectors, VectorTable
 from orthoner._model.vectors.unigram_table import UnigramTable
 
-FIRST_MODEL, SMALL_MODEL, LARGE_MODEL = "multilingual", "multilingual-small", "multilingual-large"
+SMALL_MODEL, LARGE_MODEL, XL_MODEL = "multilingual-small", "multilingual-large", "multilingual-xl"
+FIRST_MODEL = SMALL_MODEL
 MANIFEST_FILE = "manifest.json"
 TORCHSCRIPT_FILE = "model.pt"
 WORDS_FILE = "words.onnx"
@@ -35,7 +36,8 @@ ALIGNMENT_FILE = "alignment.safetensors"
 TABLE_FILE = "table.safetensors"
 ENCODER_FILE = "encoder.safetensors"
 READER_FILE = "reader.safetensors"
-WORD_FILES = (TABLE_FILE, ENCODER_FILE, ALIGNMENT_FILE)  # what models of format 2 may share
+ADAPTER_FILE = "adapter.safetensors"
+WORD_FILES = (TABLE_FILE, ENCODER_FILE, ALIGNMENT_FILE)  # what models on word codes may share
 
 
 def versions_in(folder: Path) -> list[int]:
@@ -43,18 +45,12 @@ def versions_in(folder: Path) -> list[int]:
     return sorted(int(path.parent.name) for path in manifests if path.parent.name.isdecimal())
 
 
-def default_model() -> str:
-    """A later version of the first model is the user's own work, and stays their default."""
-    is_extended = max(versions_in(Path("model_repo") / FIRST_MODEL), default=0) > 1
-    return FIRST_MODEL if is_extended else SMALL_MODEL
-
-
 def find_model(model: str | os.PathLike[str]) -> Path:
     """`model` is a version's folder, or a name or folder with an optional `:VERSION`.
 
     Names are looked for in `./model_repo`, then among the models that ship with orthoner.
     """
-    spec = os.fspath(model) or default_model()
+    spec = os.fspath(model) or SMALL_MODEL
     if (Path(spec) / MANIFEST_FILE).is_file():
         return Path(spec)
     name, _, version = spec.rpartition(":")
@@ -66,6 +62,12 @@ def find_model(model: str | os.PathLike[str]) -> Path:
         if versions and (not version or int(version) in versions):
             return folder / str(int(version) if version else versions[-1])
         others.update(versions)
+    if name == "multilingual" and version in ("", "1"):
+        raise SetupError(
+            f"The model multilingual:1 no longer ships with orthoner. Use {SMALL_MODEL}, which is "
+            "the default and more accurate. To keep the old one, copy model_repo/multilingual from "
+            "release 0.1.0 into ./model_repo."
+        )
     if others:
         raise SetupError(f"{name} has no version {version}. Choose from {sorted(others)}.")
     raise SetupError(

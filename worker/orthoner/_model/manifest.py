@@ -5,13 +5,18 @@ from typing import Annotated, Any, Literal
 import msgspec
 import numpy as np
 from msgspec import Meta
+from msgspec.structs import force_setattr
 
 from orthoner._base.arrays import Floats
 
-MANIFEST_FORMAT = 2
+MANIFEST_FORMAT = 3
 PIVOT = "en"
 
 TableKind = Literal["pieces", "words", "subwords"]
+# `vectors`: a graph turns a word's aligned vector into its code, on Triton too.
+# `codes`: the worker turns each word into bytes. `transformer`: it reads pieces in context.
+EncoderKind = Literal["vectors", "codes", "transformer"]
+ReaderKind = Literal["bilstm", "lstm", "window"]
 
 
 class Entry(msgspec.Struct, frozen=True, kw_only=True):
@@ -72,6 +77,16 @@ class DataSource(Entry, frozen=True, kw_only=True):
     licence: str = ""
 
 
+class Base(Entry, frozen=True, kw_only=True):
+    """The pretrained transformer under an adapter. `source` is a name on the hub, or a folder."""
+
+    source: str
+    revision: str = ""
+    sha256: Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]  # of its model.safetensors
+    layers: int  # how many of its first layers are used
+    window: int  # the most pieces that it reads at once, with the two that mark the ends
+
+
 class Probe(Entry, frozen=True, kw_only=True):
     """English words and their emissions, [words, tags]: a test of vectors and engine together."""
 
@@ -101,6 +116,9 @@ class Manifest(Entry, frozen=True, kw_only=True):
     name: str
     version: int
     labels: list[str]
+    encoder: EncoderKind = "vectors"
+    reader: ReaderKind = "bilstm"
+    base: Base | None = None
     dimension: int
     tables: dict[str, TableSource]
     languages: dict[str, Language]
@@ -110,7 +128,12 @@ class Manifest(Entry, frozen=True, kw_only=True):
     calibration: Calibration = Calibration()
     probe: Probe
     checksums: dict[str, str] = {}
-    # From format 2 on.
     coarse: dict[str, str] = {}  # what a fine label is shown as, where "" is nothing
     shares: str = ""  # NAME:VERSION, whose folder holds the files that this one lacks
     measured: dict[str, Measured] = {}  # by language
+
+    def __post_init__(self) -> None:
+        """Before format 3, the format's number told the encoder, and the recipe the reader."""
+        if self.format < 3:
+            force_setattr(self, "encoder", "vectors" if self.format == 1 else "codes")
+            force_setattr(self, "reader", self.network.get("kind", "bilstm"))
