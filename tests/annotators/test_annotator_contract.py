@@ -19,7 +19,7 @@ from orthoner._annotators.lists.reloading import Reloading
 from orthoner._annotators.lists.user_patterns import UserPatterns
 from orthoner._annotators.offset_units import OffsetConversion
 from orthoner._annotators.overlaps import Overlaps
-from orthoner._annotators.pii.finder import PersonalData
+from orthoner._annotators.pii.scanner import Scanner
 from orthoner._annotators.redaction.redactor import Redactor
 from orthoner._annotators.rule_finder import RuleFinder
 from orthoner._annotators.rules.rules import Rules
@@ -34,10 +34,10 @@ ANNOTATORS = [
     Overlaps(),
     OffsetConversion("utf16"),
     UserPatterns([("CODE", r"\d \S")]),
-    PersonalData(),
+    Scanner(),
     Linker(),
     Reloading("names", Path("names.csv"), lambda path: [("Roe", "FISH")], NameList),
-    Redactor(["PER"], 0.02, lambda text, label, identity: text),
+    Redactor(["PER"], 0.02, lambda text, label, identity: f"[{label}]"),
 ]
 MODEL = scripted_pipeline(ScriptedEngine({"oslo": "B-LOC", "ada": "B-PER", "roe": "I-PER"}))
 
@@ -77,7 +77,9 @@ class TestEveryAnnotator:
             for entity in result["entities"]:
                 edges = [entity["start"], entity["end"]]
                 start, end = to_code_points(document.text, edges, result["offset_unit"])
-                assert document.text[start:end] == entity["text"] != ""
+                is_replaced = "redacted" in result and entity["label"] == "PER"
+                assert entity["text"] == ("[PER]" if is_replaced else document.text[start:end])
+                assert start < end <= len(document.text)
                 assert entity["label"] in [*MODEL.labels, *annotator.labels]
                 assert 0 <= entity["score"] <= 1
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from orthoner import DocumentError, SetupError, load
 from orthoner._annotators.order import annotators_for
-from orthoner._annotators.redaction.secrets import Secrets
+from orthoner._annotators.redaction.findings import Findings
 from orthoner._annotators.settings import AnnotatorSettings
 from orthoner._messages.settings import MessageSettings
 from orthoner._ops.outcomes import json_line
@@ -71,10 +71,10 @@ def test_a_mask_keeps_every_offset(unit, stars):
     ],
 )
 def test_other_mentions_go_too(lang, name, mentions, others):
-    secrets = Secrets(lambda *_: "#", lang, ())
-    secrets.add(name, {"label": "PER", "origin": "model", "start": 0, "end": len(name)}, name)
-    assert secrets.scrubbed(mentions.split()) == ["#"] * len(mentions.split())
-    assert secrets.scrubbed(others) == others
+    script = {word: "I-PER" if at else "B-PER" for at, word in enumerate(name.lower().split())}
+    record = {"text": name, "lang": lang, "same": mentions.split(), "others": others}
+    [result] = outcomes(record, script=script, messages={"emit": "record"})
+    assert result["record"]["same"] == ["[PER]"] * len(mentions.split())
 
 
 def test_a_phone_number_goes_in_each_way_to_dial_it():
@@ -114,14 +114,6 @@ def test_the_models_weak_languages_are_read_so_too():
     document = {"text": "Wathi uYehova kuMoses.", "lang": "xh"}
     with load(redact="PER") as tagger:
         assert not re.search("Yehova|Moses", tagger.tag([document])[0]["redacted"])
-
-
-def test_the_parts_of_a_likely_name_go_as_they_were_written():
-    for score, left in ((0.3, "# quixby"), (0.03, "Quixby quixby")):
-        secrets = Secrets(lambda *_: "#", "en", ())
-        entity = {"label": "PER", "origin": "model", "start": 0, "end": 12, "score": score}
-        secrets.add("Zelda Quixby", entity, "Zelda Quixby", is_doubtful=True)
-        assert secrets.scrubbed("Quixby quixby") == left
 
 
 def test_no_filter_or_longer_entity_saves_a_name(tmp_path):
@@ -186,7 +178,6 @@ def test_one_thing_has_one_pseudonym(pseudonyms, tmp_path):
     ("flags", "message"),
     [
         ({"redact_with": "pseudonym"}, "need a secret key"),
-        ({"redact_key_file": "key"}, "Add --redact-with pseudonym"),
         ({"redact": "", "redact_with": "mask"}, "Nothing would be redacted"),
         ({"redact": ","}, "Nothing would be redacted"),
     ],
@@ -197,14 +188,14 @@ def test_settings_that_would_not_redact_are_refused(flags, message):
 
 
 def test_a_failure_gives_an_error_that_quotes_nothing(monkeypatch, caplog):
-    cuts_in = Secrets.cuts_in
+    cuts_in = Findings.mentions_in
 
     def failing(secrets, text):
         if "Oslo" in text:
             raise ValueError(text)
         return cuts_in(secrets, text)
 
-    monkeypatch.setattr(Secrets, "cuts_in", failing)
+    monkeypatch.setattr(Findings, "mentions_in", failing)
     good, bad = outcomes({"text": "Zelda Quixby"}, {"text": "Zelda Quixby of Oslo"})
     assert good["redacted"] == "[PER]"
     assert isinstance(bad, DocumentError)

@@ -1,15 +1,18 @@
 """The annotator seam."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 
 from orthoner._annotators.document_batch import DocumentBatch
+from orthoner._messages.documents import Document
+from orthoner._messages.records import Passage
 from orthoner._messages.results import Entity, Result
 from orthoner._model.crf import Spans
 from orthoner._text.batch import TextBatch
+from orthoner._text.plain import Markup, Reading
 
 
 class Annotator(Protocol):
@@ -23,6 +26,23 @@ class Annotator(Protocol):
         Offsets count code points of the text as it arrived. Entities may overlap, and be in any
         order, until `Overlaps`.
         """
+
+
+@runtime_checkable
+class Redacting(Protocol):
+    """What the pipeline asks of the annotator that redacts, so that nothing leaves unread."""
+
+    @property
+    def key(self) -> bytes | None: ...
+
+    def passages(self, document: Document) -> list[Passage]:
+        """The strings of its id and copies, to be read as its texts are. Raises DocumentError."""
+
+    def readings(self, texts: Sequence[str], markup: Markup) -> Mapping[int, Reading]:
+        """By index, of the texts that do not read as they stand."""
+
+    def cleaned(self, document: Document, redacted: Mapping[Passage, str]) -> dict[str, Any]:
+        """The result's id and copies, given what each passage became."""
 
 
 def entities_of(

@@ -3,10 +3,10 @@
 Those with slow libraries or data are imported only when asked for.
 """
 
-import logging
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from orthoner._annotators.annotator import Annotator
 from orthoner._annotators.filtering import Filter
@@ -15,20 +15,25 @@ from orthoner._annotators.lists.names_file import read_entries
 from orthoner._annotators.lists.reloading import Reloading
 from orthoner._annotators.offset_units import OffsetConversion
 from orthoner._annotators.overlaps import Overlaps
+from orthoner._annotators.pii import PERSONAL, PII
+from orthoner._annotators.redaction.settings import RedactionSettings
 from orthoner._annotators.settings import AnnotatorSettings
 from orthoner._base.errors import SetupError
 from orthoner._base.settings import listed
 from orthoner._messages.settings import MessageSettings
 from orthoner._model.manifest import Manifest
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from orthoner._annotators.pii.scanner import Scanner
 
 
 def annotators_for(
     settings: AnnotatorSettings, messages: MessageSettings, manifest: Manifest | None = None
 ) -> list[Annotator]:
+    _check_redaction(settings.redaction, messages)
     # 1. Find more entities.
-    finders = list(_finders(settings))
+    scanner = _scanner(settings)
+    finders = list(_finders(settings, scanner))
     # 2. Choose among them, and link those that stay. What the filter drops then hides nothing.
     filters: list[Annotator] = []
     if settings.filter.keep_labels or settings.filter.min_score:
@@ -41,49 +46,66 @@ def annotators_for(
 
         rest.append(Linker())
     # 3. Redact. It adds entities of its own, so the filter has another turn.
-    if listed(settings.redaction.redact):
-        rest = [_redactor(settings, messages, manifest, finders, rest), *filters]
-    elif (
-        settings.redaction.redact
-        or settings.redaction.redact_with != "label"
-        or settings.redaction.redact_key_file
-    ):
-        raise SetupError("Nothing would be redacted. Name the labels, as in --redact PER,EMAIL.")
+    if settings.redaction.is_on:
+        rest = [_redactor(settings.redaction, messages, manifest, scanner, rest), *filters]
     # 4. Offsets are last, as every other annotator counts code points.
     if messages.offset_unit != "codepoint":
         rest.append(OffsetConversion(messages.offset_unit))
     return [*finders, *rest]
 
 
+def _check_redaction(redaction: RedactionSettings, messages: MessageSettings) -> None:
+    is_tuned = redaction != RedactionSettings(redact_threshold=redaction.redact_threshold)
+    if not redaction.is_on and (is_tuned or messages.emit == "record"):
+        raise SetupError("Nothing would be redacted. Add --redact personal, or name the labels.")
+    if messages.emit == "record" and (messages.copy_text or messages.copy_fields):
+        raise SetupError(
+            "--emit record gives the whole record back. Leave out --copy-text and --copy-fields."
+        )
+
+
 def _redactor(
-    settings: AnnotatorSettings,
+    settings: RedactionSettings,
     messages: MessageSettings,
     manifest: Manifest | None,
-    finders: Sequence[Annotator],
+    scanner: "Scanner | None",
     choosers: Sequence[Annotator],
 ) -> Annotator:
-    from orthoner._annotators.pii.phones import checked_regions
+    from orthoner._annotators.redaction.copies import Copies
     from orthoner._annotators.redaction.redactor import Redactor
     from orthoner._annotators.redaction.replacements import replacement_for
+    from orthoner._annotators.redaction.walk import Paths
     from orthoner._annotators.redaction.weak_languages import weak_languages
     from orthoner._model.evidence import language_evidence
 
-    labels, regions = (
-        listed(settings.redaction.redact),
-        checked_regions(listed(settings.pii.phone_regions)),
+    paths = Paths.of(listed(settings.keep_fields), listed(settings.redact_fields))
+    is_keyed = settings.redact_with == "pseudonym"
+    return Redactor(
+        settings.labels,
+        settings.redact_threshold,
+        replacement_for(settings, messages.offset_unit),
+        scanner,
+        choosers,
+        weak_languages(language_evidence(manifest) if manifest else ()),
+        Copies(paths, messages.id_field, is_keyed=is_keyed),
+        settings.key(),
     )
-    if messages.copy_fields and "PER" in labels:
-        log.warning(
-            "The model does not read copied fields, so they keep a name that the text lacks. "
-            "Give a field that may hold one as a further --text-field."
-        )
-    replacement = replacement_for(settings.redaction, messages.offset_unit)
-    weak = weak_languages(language_evidence(manifest) if manifest else ())
-    threshold = settings.redaction.redact_threshold
-    return Redactor(labels, threshold, replacement, finders, choosers, regions, weak)
 
 
-def _finders(settings: AnnotatorSettings) -> Iterator[Annotator]:
+def _scanner(settings: AnnotatorSettings) -> "Scanner | None":
+    """A kind of personal data is looked for if any flag names it."""
+    named = {*settings.redaction.labels, *listed(settings.filter.keep_labels)}
+    labels = [each for each in PERSONAL if each in named or (settings.pii.pii and each in PII)]
+    if settings.pii.phone_regions and "PHONE" not in labels:
+        raise SetupError("--phone-regions is for phone numbers, which need --pii. Add that.")
+    if not labels:
+        return None
+    from orthoner._annotators.pii.scanner import Scanner
+
+    return Scanner(labels, listed(settings.pii.phone_regions))
+
+
+def _finders(settings: AnnotatorSettings, scanner: Annotator | None) -> Iterator[Annotator]:
     """Between equal spans, the earlier wins."""
     if settings.lists.names:
         matching = partial(
@@ -98,12 +120,8 @@ def _finders(settings: AnnotatorSettings) -> Iterator[Annotator]:
         from orthoner._annotators.lists.user_patterns import UserPatterns
 
         yield Reloading("patterns", Path(settings.lists.patterns), read_patterns, UserPatterns)
-    if settings.pii.pii:
-        from orthoner._annotators.pii.finder import PersonalData
-
-        yield PersonalData(listed(settings.pii.phone_regions))
-    elif settings.pii.phone_regions:
-        raise SetupError("--phone-regions is for phone numbers, which need --pii. Add that.")
+    if scanner:
+        yield scanner
     if settings.rules.rules:
         from orthoner._annotators.rules.rules import Rules
 

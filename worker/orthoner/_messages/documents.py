@@ -15,9 +15,16 @@ from msgspec import Raw
 from orthoner._base.errors import DocumentError, ErrorCode
 from orthoner._base.files import is_valid_unicode
 from orthoner._base.settings import listed
-from orthoner._messages.json_values import json_bytes, parse_value
+from orthoner._messages.json_values import (
+    MAX_VALUES,
+    json_bytes,
+    parse_value,
+    too_many_values,
+    value_count,
+)
 from orthoner._messages.paths import EACH, Fields
 from orthoner._messages.pruning import pruned
+from orthoner._messages.records import Passage
 from orthoner._messages.results import Copied
 from orthoner._text.tokens import Tokens
 
@@ -37,6 +44,7 @@ class Document:
     """`lang` is as the sender spelled it. `tokens`, if given, are one sentence's gold tokens.
 
     With several text fields, `parts` has each text by its path, and `text` is all of them joined.
+    `passages` are the strings of its copies, which the pipeline lists when it redacts.
     """
 
     id: DocumentId
@@ -45,6 +53,7 @@ class Document:
     tokens: Tokens | None = None
     copied: Copied = field(default_factory=Copied)
     parts: Mapping[str, str] | None = None
+    passages: Sequence[Passage] = ()
 
     @property
     def texts(self) -> Sequence[str]:
@@ -69,7 +78,8 @@ class Framing(Protocol):
 class Decoder:
     """Both methods return the error for a bad document. Its detail never quotes the text.
 
-    `text_field` may be several paths with commas between.
+    `text_field` may be several paths with commas between. With `emits_record` any value is a
+    document, which has no text and carries the value as its copy.
     """
 
     input_format: InputFormat = "json"
@@ -81,6 +91,7 @@ class Decoder:
     copied_fields: Sequence[str] = ()
     framing: Framing | None = None
     null_is_tombstone: bool = False
+    emits_record: bool = False
 
     @cached_property
     def text_paths(self) -> list[str]:
@@ -93,16 +104,18 @@ class Decoder:
     @cached_property
     def _read_paths(self) -> set[str]:
         own = (self.text_field, self.id_field, self.lang_field)
-        return {*own, *self.text_paths, *self.copied_fields}
+        return set() if self.emits_record else {*own, *self.text_paths, *self.copied_fields}
 
     def from_bytes(self, value: bytes, fallback_id: DocumentId) -> Document | DocumentError:
         if len(value) > MAX_RECORD_BYTES:
             detail = f"The record is over {MAX_RECORD_BYTES:,} bytes. Split the document."
             return DocumentError("input_too_large", detail, fallback_id)
         try:
-            if self.input_format == "text":
-                return self._checked(fallback_id, value.decode(), None, Fields({}))
-            return self.from_value(self.parsed(value, self._read_paths), fallback_id)
+            if self.input_format != "text":
+                return self.from_value(self.parsed(value, self._read_paths), fallback_id)
+            if self.emits_record:
+                return self.from_value(value.decode(), fallback_id)
+            return self._checked(fallback_id, value.decode(), None, Fields({}))
         except DocumentError as error:
             return DocumentError(error.code, error.detail, fallback_id)
         except UnicodeDecodeError as error:
@@ -116,10 +129,29 @@ class Decoder:
     def parsed(self, value: bytes, paths: Collection[str] = ()) -> object:
         """Raises DocumentError, or as `parse_record` does, which also takes the `paths`."""
         body = value if self.framing is None else self.framing.unframe(value)
-        is_exact = bool(self.copied_fields)
+        is_exact = self.emits_record or bool(self.copied_fields)
         return parse_record(body, is_exact, paths) if isinstance(body, bytes) else body
 
     def from_value(self, value: object, fallback_id: DocumentId) -> Document | DocumentError:
+        try:
+            read = self._as_record if self.emits_record else self._as_texts
+            return read(value, fallback_id)
+        except DocumentError as error:
+            return DocumentError(error.code, error.detail, fallback_id)
+
+    def _as_record(self, value: object, fallback_id: DocumentId) -> Document | DocumentError:
+        """A member that is called `id` or `lang` may mean something else here."""
+        fields = Fields(value if isinstance(value, Mapping) else {})
+        own_id, lang = _plain(fields.at(self.id_field)), fields.at(self.lang_field)
+        document_id = own_id if isinstance(own_id, str | int) and _is_id(own_id) else fallback_id
+        if self.null_is_tombstone and isinstance(
+            texts := self._texts(fields, document_id), DeletionError
+        ):
+            return texts
+        lang = lang if isinstance(lang, str) and lang else self.default_lang
+        return Document(document_id, "", lang, copied={"record": value})
+
+    def _as_texts(self, value: object, fallback_id: DocumentId) -> Document | DocumentError:
         if not isinstance(value, Mapping):
             detail = f'Expected one JSON object, such as {{"{self.text_field}": "..."}}.'
             return DocumentError("invalid_document", detail, fallback_id)
@@ -192,10 +224,15 @@ class Decoder:
 
 
 def parse_record(value: bytes, is_exact: bool = False, paths: Collection[str] = ()) -> Any:
-    """Raises UnicodeDecodeError or orjson.JSONDecodeError. `paths` are all that will be read."""
+    """`paths`, if given, are all that will be read.
+
+    Raises UnicodeDecodeError, orjson.JSONDecodeError, or DocumentError for too many values.
+    """
     text = value.decode("utf-8-sig")
     if paths and len(value) > _PRUNED_BYTES:
         text = str(pruned(Raw(text), paths), "utf-8")
+    if len(text) > MAX_VALUES and value_count(text) > MAX_VALUES:
+        raise too_many_values()
     return parse_value(text, is_exact)
 
 

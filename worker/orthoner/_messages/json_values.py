@@ -3,22 +3,24 @@
 import base64
 import json
 import math
+import re
 from collections.abc import Mapping
 from contextlib import suppress
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import orjson
 
-from orthoner._base.errors import SetupError
+from orthoner._base.errors import DocumentError, SetupError
 
-_SURE_DIGITS = 15  # A float gives back any number this short.
+MAX_VALUES = 1_000_000  # that are built of one record. Each takes up to 200 bytes of memory.
 _LONGEST_INTEGER = 4000  # Python refuses to read many more digits.
+_OPENS_CONTAINER = re.compile(r'\s*(?:\{\s*"|\[\s*[{["\d])')
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[{,'))
 
 
 class _LongNumber(float):
-    """One that a float would round. It is written again as it was read."""
+    """One that a float would round or spell otherwise. It is written again as it was read."""
 
     literal: str
 
@@ -33,9 +35,35 @@ def parse_value(text: str, is_exact: bool = False) -> Any:
     return orjson.loads(text)
 
 
+def embedded_json(text: str) -> Any:
+    """The object or array that a string holds, or None. Raises DocumentError if it is too large.
+
+    With a repeated name it is None too, as parsing would lose a value.
+    """
+    if not _OPENS_CONTAINER.match(text):
+        return None
+    if len(text) > MAX_VALUES and value_count(text) > MAX_VALUES:
+        raise too_many_values()
+    with suppress(ValueError, RecursionError):
+        return _WITHOUT_REPEATS.decode(text)
+    return None
+
+
+def value_count(text: str) -> int:
+    """About how many values parsing would build, found without building any."""
+    unescaped = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
+    is_quote = np.frombuffer(unescaped.translate(None, _NOT_STRUCTURE), np.uint8) == ord('"')
+    return len(is_quote) - int(np.count_nonzero(np.logical_xor.accumulate(is_quote) | is_quote))
+
+
+def too_many_values() -> DocumentError:
+    detail = f"The record has over {MAX_VALUES:,} values in the fields that are read. Split it."
+    return DocumentError("input_too_large", detail)
+
+
 def json_bytes(value: object) -> bytes:
     """Raises orjson.JSONEncodeError, or RecursionError."""
-    return orjson.dumps(verbatim(value), default=_as_text)
+    return orjson.dumps(verbatim(value), default=_as_text, option=orjson.OPT_NON_STR_KEYS)
 
 
 def record_bytes(value: object) -> bytes:
@@ -71,16 +99,24 @@ def _as_text(value: object) -> str:
 
 def _float(literal: str) -> float:
     number = float(literal)
-    if "e" not in literal.lower() and (
-        len(literal) <= _SURE_DIGITS or Decimal(literal) == Decimal(repr(number))
-    ):
+    if repr(number) == literal:
         return number
     kept = _LongNumber(number)
     kept.literal = literal
     return kept
 
 
-_EXACT = json.JSONDecoder(
-    parse_float=_float,
-    parse_int=lambda digits: int(digits) if len(digits) <= _LONGEST_INTEGER else _float(digits),
+def _integer(literal: str) -> float:
+    return int(literal) if len(literal) <= _LONGEST_INTEGER else _float(literal)
+
+
+def _distinct(members: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(by_name := dict(members)) < len(members):
+        raise ValueError("a member's name is repeated")
+    return by_name
+
+
+_EXACT = json.JSONDecoder(parse_float=_float, parse_int=_integer)
+_WITHOUT_REPEATS = json.JSONDecoder(
+    parse_float=_float, parse_int=_integer, object_pairs_hook=_distinct
 )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from orthoner._messages.json_values import parse_value
+from orthoner._messages.json_values import MAX_VALUES, parse_value, too_many_values, value_count
 
 EACH = "*"
 MAX_ENCODINGS = 3  # how often one value may have been written into a string
@@ -17,13 +17,17 @@ _OPENS_JSON = re.compile(r'\s*(?:[{["]|null\s*$)')
 
 
 class Fields:
-    """Of one message. `met_null` and `met_empty` say if a path has ended early in null or []."""
+    """Of one message. `met_null` and `met_empty` say if a path has ended early in null or [].
 
-    __slots__ = ("_is_exact", "_parsed", "_root", "met_empty", "met_null")
+    Its methods raise DocumentError if the strings on the way hold too many values.
+    """
+
+    __slots__ = ("_built", "_is_exact", "_parsed", "_root", "met_empty", "met_null")
 
     def __init__(self, root: Mapping[Any, object], is_exact: bool = False) -> None:
         self._root, self._is_exact = root, is_exact
         self._parsed: dict[str, object] = {}
+        self._built = 0
         self.met_null = self.met_empty = False
 
     def at(self, path: str) -> object:
@@ -78,6 +82,9 @@ class Fields:
             with suppress(orjson.JSONDecodeError):
                 for _ in range(MAX_ENCODINGS):
                     if isinstance(opened, str) and _OPENS_JSON.match(opened):
+                        self._built += value_count(opened)
+                        if self._built > MAX_VALUES:
+                            raise too_many_values()
                         opened = parse_value(opened, self._is_exact)
             self._parsed[value] = opened
         return self._parsed[value]

@@ -4,11 +4,11 @@ from typing import Any, Final, Literal, NotRequired, Protocol, TypedDict
 
 import orjson
 
-from orthoner._messages.json_values import verbatim
+from orthoner._messages.json_values import json_bytes, verbatim
 from orthoner._text.offsets import OffsetUnit
 
 RESULT_SCHEMA = 1
-LINK_FIELDS: Final = ("name", "id", "country", "latitude", "longitude")
+LINK_FIELDS: Final = ("name", "id", "country", "region", "latitude", "longitude")
 
 
 class Entity(TypedDict):
@@ -22,6 +22,7 @@ class Entity(TypedDict):
     name: NotRequired[str]
     id: NotRequired[str]
     country: NotRequired[str]
+    region: NotRequired[str]
     latitude: NotRequired[float]
     longitude: NotRequired[float]
 
@@ -36,6 +37,7 @@ class RecordPlace(TypedDict):
 class Copied(TypedDict, total=False):
     text: str | dict[str, str]
     fields: dict[str, Any]
+    record: Any  # With `--emit record`, this alone is written.
 
 
 class Result(Copied):
@@ -69,6 +71,8 @@ class JsonEncoder:
 
 
 def result_json(result: Result) -> bytes:
+    if "record" in result:
+        return json_bytes(result["record"])
     if "fields" in result:
         return orjson.dumps({**result, "fields": verbatim(result["fields"])})
     return orjson.dumps(result)

@@ -1,6 +1,6 @@
 """How documents are read and results are written."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from orthoner._base.settings import Settings, about, about_access, about_repeated, listed
 from orthoner._messages.documents import Decoder, Framing, InputFormat
@@ -30,6 +30,10 @@ class MessageSettings(Settings, frozen=True, kw_only=True):
     copy_fields: Annotated[
         str, about("Dotted paths, with commas between, to copy into the result's `fields`.")
     ] = ""
+    emit: Annotated[
+        Literal["result", "record"],
+        about("`record` gives the input record back, without what --redact names."),
+    ] = "result"
     registry_url: Annotated[str, about("A schema registry, for the formats that need one.")] = ""
     registry_auth_file: Annotated[
         str, about_access("A file with USER:PASSWORD for it. Or set ORTHONER_REGISTRY_AUTH.")
@@ -39,4 +43,5 @@ class MessageSettings(Settings, frozen=True, kw_only=True):
     def decoder(self, framing: Framing | None = None) -> Decoder:
         fields = (self.text_field, self.id_field, self.lang_field, self.lang or None)
         copies = (self.copy_text, listed(self.copy_fields))
-        return Decoder(self.input_format, *fields, *copies, framing, self.null_is_tombstone)
+        modes = (self.null_is_tombstone, self.emit == "record")
+        return Decoder(self.input_format, *fields, *copies, framing, *modes)

@@ -16,9 +16,12 @@ def languages_of(documents: Sequence[Document], detector: Detector, markup: Mark
 
 
 def _readable(document: Document, markup: Markup) -> str:
-    if not document.parts:
-        return _plain(document.text, markup)
-    return " ".join(_plain(text, markup) for text in sorted(document.texts, key=len, reverse=True))
+    texts = document.texts
+    if "record" in document.copied:
+        # Codes and members' names are English in any language, so prose decides if there is any.
+        values = [each.text for each in document.passages if each.role != "key"]
+        texts = [each for each in values if each.count(" ") > 2 or not each.isascii()] or values
+    return " ".join(_plain(text, markup) for text in sorted(texts, key=len, reverse=True))
 
 
 def _plain(text: str, markup: Markup) -> str:

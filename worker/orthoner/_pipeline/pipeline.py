@@ -10,16 +10,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from orthoner._annotators.annotator import Annotator, entities_of
+from orthoner._annotators.annotator import Annotator, Redacting, entities_of
 from orthoner._annotators.document_batch import DocumentBatch
 from orthoner._annotators.lists.reloading import Reloading
 from orthoner._base.arrays import Bools, Floats
-from orthoner._base.errors import DocumentError, OrthonerError
+from orthoner._base.errors import DocumentError, OrthonerError, SetupError
 from orthoner._engines.engine import Runtime
 from orthoner._language.codes import primary_subtag
 from orthoner._language.detection import Detector, Identifier
 from orthoner._messages.documents import Document
 from orthoner._messages.joined_fields import merged
+from orthoner._messages.records import Passage
 from orthoner._messages.results import RESULT_SCHEMA, Entity, Result
 from orthoner._model.crf import Crf, Spans
 from orthoner._model.label_set import LabelSet, LabelSetName
@@ -82,8 +83,10 @@ class Pipeline:
         self.most_entities = math.inf  # in one document. Each takes 0.5 KB of memory.
         self.statistics = Statistics(lists={each.kind: each.state for each in self.lists})
         self._engine = cascade.engine if cascade else runtime.engine  # the one that may be remote
-        with_odds = any(getattr(each, "needs_odds", False) for each in annotators)
-        self._finder = SpanFinder(runtime, crf, self.statistics, with_odds, cascade)
+        self._redactor = next((each for each in annotators if isinstance(each, Redacting)), None)
+        self.redacts = self._redactor is not None
+        self.redaction_key = self._redactor.key if self._redactor else None
+        self._finder = SpanFinder(runtime, crf, self.statistics, self.redacts, cascade)
         self._lexicon = lexicon
         self._detector = Detector(
             identifier, lexicon.supports, lexicon.spellings(self._reading.languages)
@@ -103,10 +106,27 @@ class Pipeline:
     def process(self, documents: Sequence[Document | DocumentError]) -> list[Outcome]:
         """One outcome for each input, in order. An error among the inputs passes through.
 
+        With redaction, an error's id is redacted too.
         Blocks on the engine, and on other threads that are in here. Raises UnavailableError or
         SetupError when no document is at fault.
         """
-        checked = [self._with_primary_subtag(document) for document in documents]
+        outcomes = self._outcomes(documents)
+        return self._with_redacted_ids(outcomes) if self.redacts else outcomes
+
+    def _with_redacted_ids(self, outcomes: list[Outcome]) -> list[Outcome]:
+        errors = {
+            at: (each, Document(each.id, ""))
+            for at, each in enumerate(outcomes)
+            if isinstance(each, DocumentError) and each.id is not None
+        }
+        stand_ins = self._outcomes([each for _, each in errors.values()]) if errors else []
+        for (at, (error, _)), stand_in in zip(errors.items(), stand_ins, strict=True):
+            own_id = None if isinstance(stand_in, DocumentError) else stand_in["id"]
+            outcomes[at] = type(error)(error.code, error.detail, own_id)
+        return outcomes
+
+    def _outcomes(self, documents: Sequence[Document | DocumentError]) -> list[Outcome]:
+        checked = [self._prepared(document) for document in documents]
         good = [each for each in checked if isinstance(each, Document)]
         # More workers use more cores better than more threads do.
         with self._lock, self._thread_pools.limit(limits=1, user_api="blas"):
@@ -126,17 +146,32 @@ class Pipeline:
         else:
             if lang is None or self._lexicon.supports(lang):
                 return lang
-            fault = f"{self.model} has no vectors for the language {lang!r}."
+            named = "that is given" if self.redacts else repr(lang)
+            fault = f"{self.model} has no vectors for the language {named}."
         raise DocumentError("unsupported_language", f"{fault} Leave it out to have it detected.")
 
-    def _with_primary_subtag(self, document: Document | DocumentError) -> Document | DocumentError:
+    def _prepared(self, document: Document | DocumentError) -> Document | DocumentError:
+        """With its language as a primary subtag, and with its passages if it is to be redacted."""
         if isinstance(document, DocumentError):
             return document
         try:
-            lang = self.given_language(document.lang)
+            lang = self._language_of(document)
+            if self._redactor and document.tokens is None:
+                passages = self._redactor.passages(document)
+                return replace(document, lang=lang, passages=passages)
         except DocumentError as error:
             return DocumentError(error.code, error.detail, document.id)
+        if "record" in document.copied:
+            raise SetupError("A record is given back only redacted. Add --redact personal.")
         return document if lang == document.lang else replace(document, lang=lang)
+
+    def _language_of(self, document: Document) -> str | None:
+        try:
+            return self.given_language(document.lang)
+        except DocumentError:
+            if "record" in document.copied:  # Its `lang` may be "python".
+                return None
+            raise
 
     def _isolating(self, documents: Sequence[Document]) -> Sequence[Outcome]:
         """Halves what is left after a failure, until the document that breaks it stands alone."""
@@ -186,10 +221,14 @@ class Pipeline:
         # New words are rotated a language at a time, so a chunk should hold few languages.
         order = sorted(range(len(documents)), key=found.__getitem__)
         with timing("tokens"):
-            owners = [index for index in order for _ in documents[index].texts]
-            texts = [text for index in order for text in documents[index].texts]
+            every = [(*map(Passage, each.texts), *each.passages) for each in documents]
+            owners = [index for index in order for _ in every[index]]
+            passages = [passage for index in order for passage in every[index]]
+            texts = [passage.text for passage in passages]
             given = [tokens for index in order if (tokens := documents[index].tokens) is not None]
-            batch = DocumentBatch(texts, given, self._reading.markup, owners)
+            markup = self._reading.markup
+            readings = self._redactor.readings(texts, markup) if self._redactor else None
+            batch = DocumentBatch(texts, given, markup, owners, passages, readings)
         return _Tokenized(batch, [found[index] for index in owners], documents, owners)
 
     def _by_shown_label(self, odds: Floats) -> dict[str, Floats]:
@@ -202,7 +241,10 @@ class Pipeline:
         with self.statistics.timing("entities"):
             spans, labels = self._label_set.shown(spans), self._label_set.labels
             if self._reading.is_consistent:
-                spans = made_consistent(group.batch, np.array(group.owners), spans, labels)
+                # What is copied must not change the entities of the texts.
+                is_copy = [each.role != "text" for each in group.batch.passages]
+                owners = 2 * np.array(group.owners) + is_copy
+                spans = made_consistent(group.batch, owners, spans, labels)
             found = entities_of(group.batch, spans, labels, "model")
             documents = (group.documents[index] for index in group.owners)
             results = list(map(self._result, documents, group.languages, found))
@@ -212,10 +254,15 @@ class Pipeline:
             for label, count in Counter(e["label"] for r in results for e in r["entities"]).items():
                 self.statistics.entities[label] += count
             in_order = (results[at] for at in np.argsort(group.owners, kind="stable").tolist())
-            return [
-                next(in_order) if each.parts is None else merged(each.parts, in_order)
-                for each in group.documents
-            ]
+            return [self._assembled(each, in_order) for each in group.documents]
+
+    def _assembled(self, document: Document, results: Iterator[Result]) -> Result:
+        """Takes the next results, one for each of the document's texts and passages."""
+        result = next(results) if document.parts is None else merged(document.parts, results)
+        if self._redactor and document.tokens is None:
+            redacted = {each: str(next(results)["redacted"]) for each in document.passages}
+            result.update(self._redactor.cleaned(document, redacted))  # type: ignore[typeddict-item]
+        return result
 
     def _result(self, document: Document, lang: str, entities: list[Entity]) -> Result:
         return {
@@ -248,9 +295,10 @@ def _groups(documents: Sequence[Document]) -> Iterator[Sequence[Document]]:
     """Bounds the memory that a step takes, however large the batch."""
     first = size = 0
     for index, document in enumerate(documents):
-        if index > first and size + len(document.text) > _GROUP_CHARACTERS:
+        own = len(document.text) + sum(len(each.text) + 1 for each in document.passages)
+        if index > first and size + own > _GROUP_CHARACTERS:
             yield documents[first:index]
             first, size = index, 0
-        size += len(document.text)
+        size += own
     if documents:
         yield documents[first:]

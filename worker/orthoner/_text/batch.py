@@ -1,13 +1,13 @@
 """A batch's documents as one text, so that each step runs once for all of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from orthoner._base.arrays import Ints, ranges, starts_of
 from orthoner._text.characters import Points, points_of
-from orthoner._text.plain import Markup, PlainText, plain_text
+from orthoner._text.plain import Markup, Reading, plain_text
 from orthoner._text.sentences import sentence_bounds
 from orthoner._text.tokens import Tokens, tokenize
 from orthoner._text.words import Words
@@ -20,13 +20,20 @@ class TextBatch:
     """
 
     def __init__(
-        self, texts: Sequence[str], given: Sequence[Tokens] = (), markup: Markup = "none"
+        self,
+        texts: Sequence[str],
+        given: Sequence[Tokens] = (),
+        markup: Markup = "none",
+        readings: Mapping[int, Reading] | None = None,
     ) -> None:
-        """With `given` tokens for each text, each is also taken as one sentence."""
+        """With `given` tokens for each text, each is also taken as one sentence.
+
+        `readings`, by the index of their text, take the place of what `markup` would give.
+        """
         self.texts = self.plain_texts = texts
         text = " ".join(texts)
-        self.marked_up: dict[int, PlainText] = {}
-        if not given and (markup != "none" or "&" in text):
+        self.marked_up: Mapping[int, Reading] = readings if readings and not given else {}
+        if readings is None and not given and (markup != "none" or "&" in text):
             found = enumerate(plain_text(each, markup) for each in texts)
             self.marked_up = {index: plain for index, plain in found if plain}
         if self.marked_up:

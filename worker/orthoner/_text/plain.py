@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from heapq import merge
 from html.entities import html5
-from typing import Literal
+from typing import Literal, Protocol
 
 from orthoner._text.html import Edit, html_edits
 
@@ -18,6 +18,15 @@ _REFERENCE = re.compile(
     r"&(?:amp;){0,2}(?:(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});"
     r"|(amp|nbsp|quot)(?![\w=]))"
 )
+
+
+class Reading(Protocol):
+    """A text as it is read, and the way back to its `original`."""
+
+    original: str
+    text: str
+
+    def original_span(self, start: int, end: int) -> tuple[int, int]: ...
 
 
 class PlainText:

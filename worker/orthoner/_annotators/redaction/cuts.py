@@ -6,7 +6,7 @@ from typing import NamedTuple
 from orthoner._messages.results import Entity
 
 
-class Secret(NamedTuple):
+class Finding(NamedTuple):
     """A redacted entity. Its `identity` is the same for every spelling of it."""
 
     entity: Entity
@@ -16,11 +16,11 @@ class Secret(NamedTuple):
 class Cut(NamedTuple):
     start: int
     end: int
-    secret: Secret
+    finding: Finding
 
 
 def joined(cuts: Iterable[Cut]) -> list[Cut]:
-    """Sorted and apart. Those that overlap become one, with the longest's secret or the first's."""
+    """Sorted and apart. Those that overlap become one, with the finding of the longest."""
     kept: list[Cut] = []
     longest = 0
     for cut in sorted(cuts, key=lambda each: each.start):
@@ -30,8 +30,8 @@ def joined(cuts: Iterable[Cut]) -> list[Cut]:
             longest = size
         else:
             last = kept[-1]
-            secret = cut.secret if size > longest else last.secret
-            kept[-1], longest = Cut(last.start, max(last.end, cut.end), secret), max(longest, size)
+            finding = cut.finding if size > longest else last.finding
+            kept[-1], longest = Cut(last.start, max(last.end, cut.end), finding), max(longest, size)
     return kept
 
 

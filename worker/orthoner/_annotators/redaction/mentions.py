@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from orthoner._annotators.name_words import TITLES
-from orthoner._annotators.redaction.cuts import Secret, lies_within
+from orthoner._annotators.redaction.cuts import Finding, lies_within
 from orthoner._annotators.redaction.skeleton import GAP, Skeleton, words_in
 from orthoner._text.characters import HAN
 from orthoner._text.tokens import UNSPACED_LETTER
@@ -35,11 +35,11 @@ _EVERYDAY_WORDS = word_set(
 
 
 class _Form(NamedTuple):
-    """One way to write `secret`. A `strict` one counts only as it was `written`."""
+    """One way to write `finding`. A `strict` one counts only as it was `written`."""
 
     written: str
     folded: str
-    secret: Secret
+    finding: Finding
     is_strict: bool
 
 
@@ -49,16 +49,16 @@ class Mentions:
     def __init__(self) -> None:
         self._forms: dict[str, dict[str, _Form]] = defaultdict(dict)  # by letters, and spelling
 
-    def add(self, name: Skeleton, secret: Secret, is_doubtful: bool = False) -> None:
+    def add(self, name: Skeleton, finding: Finding, is_doubtful: bool = False) -> None:
         """A doubtful name may well be a common word, so its other spellings stay."""
-        self._add_form(name, secret, is_doubtful)
-        entity = secret.entity
+        self._add_form(name, finding, is_doubtful)
+        entity = finding.entity
         if entity["label"] in PEOPLE and (not is_doubtful or entity["score"] >= LIKELY):
             for part in (each for each in _parts(name) if each.lower() not in TITLES):
-                self._add_form(Skeleton(part), secret, is_doubtful or len(part) == 2)
+                self._add_form(Skeleton(part), finding, is_doubtful or len(part) == 2)
 
-    def find(self, text: str, known: bytearray) -> Iterator[tuple[int, int, Secret]]:
-        """The start, end and secret of each that is not `known`. They may overlap."""
+    def find(self, text: str, known: bytearray) -> Iterator[tuple[int, int, Finding]]:
+        """The start, end and finding of each that is not `known`. They may overlap."""
         skeleton = Skeleton(text)
         for at, letters in self._occurrences(skeleton.letters):
             start, end = skeleton.span(at, at + len(letters))
@@ -66,7 +66,7 @@ class Mentions:
                 continue
             for form in self._forms[letters].values():
                 if span := _as_mention(skeleton, start, end, form):
-                    yield *span, form.secret
+                    yield *span, form.finding
                     break
 
     def _occurrences(self, letters: str) -> Iterator[tuple[int, str]]:
@@ -91,11 +91,11 @@ class Mentions:
             lengths[key[:2]].add(len(key))
         return lengths
 
-    def _add_form(self, skeleton: Skeleton, secret: Secret, is_strict: bool) -> None:
+    def _add_form(self, skeleton: Skeleton, finding: Finding, is_strict: bool) -> None:
         if 1 < len(skeleton.letters) <= _LONGEST_FORM:
             written, spellings = skeleton.text, self._forms[skeleton.letters]
             if written not in spellings or (spellings[written].is_strict and not is_strict):
-                spellings[written] = _Form(written, skeleton.folded, secret, is_strict)
+                spellings[written] = _Form(written, skeleton.folded, finding, is_strict)
 
 
 def _parts(skeleton: Skeleton) -> Iterator[str]:
