@@ -4,7 +4,7 @@ import socket
 import ssl
 import struct
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 from types import SimpleNamespace
@@ -16,13 +16,20 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from kafka import errors
+from kafka.net.sasl import get_sasl_mechanism
+from kafka.producer.transaction_manager import InitProducerIdHandler
 
-from orthoner import SetupError
+from orthoner import SetupError, UnavailableError
 from orthoner._base.background import in_background
+from orthoner._transport.kafka import clients
+from orthoner._transport.kafka.errors import sorting_errors
 from orthoner._transport.kafka.listener import check_listeners
 from orthoner._transport.kafka.security import security_config
 from orthoner._transport.kafka.topics import TopicRules
 from orthoner._transport.settings import ConnectionSettings
+from orthoner._transport.transport import Message
+from tests.servers import GUARANTEES, connector_for, settings_for
+from tests.transport.test_transports import joined
 
 SASL_AUTHENTICATE = 36
 
@@ -97,20 +104,60 @@ def test_oauth_extensions_travel_with_the_token(folder, monkeypatch):
         log_in(folder, sasl_mechanism="OAUTHBEARER", oauth_extension=["lkc-1"])
 
 
-def test_msk_gets_a_signature_and_missing_credentials_are_named(folder, monkeypatch):
-    """botocore is a stand-in too: the real one would look for credentials on the network."""
+@pytest.fixture
+def aws_credentials(monkeypatch):
+    """What botocore finds. It is a stand-in too: the real one would search the network."""
     keys = SimpleNamespace(access_key="AKID", secret_key="secret", token=None)
-    found = [SimpleNamespace(get_frozen_credentials=lambda: keys), None]
-    session = SimpleNamespace(
-        get_credentials=lambda: found.pop(0), get_config_variable=lambda name: "eu-west-1"
-    )
+    find = MagicMock(return_value=SimpleNamespace(get_frozen_credentials=lambda: keys))
+    session = SimpleNamespace(get_credentials=find, get_config_variable=lambda name: "eu-west-1")
     monkeypatch.setitem(sys.modules, "botocore", SimpleNamespace(__spec__=True))
     monkeypatch.setitem(sys.modules, "botocore.session", SimpleNamespace(Session=lambda: session))
+    return find
+
+
+def test_msk_gets_a_signature_and_missing_credentials_are_named(folder, aws_credentials):
     [login] = map(orjson.loads, log_in(folder, b"{}", sasl_mechanism="AWS_MSK_IAM"))
     assert (login["host"], login["action"]) == ("127.0.0.1", "kafka-cluster:Connect")
     assert login["x-amz-credential"].endswith("/eu-west-1/kafka-cluster/aws4_request")
-    with pytest.raises(SetupError, match="AWS credentials"):
+    aws_credentials.return_value = None
+    with pytest.raises(SetupError, match=r"found no credentials.*AWS credentials"):
         log_in(folder, b"{}", sasl_mechanism="AWS_MSK_IAM")
+
+
+def test_a_source_of_credentials_that_does_not_answer_is_an_outage(folder, aws_credentials):
+    aws_credentials.side_effect = type("CredentialRetrievalError", (Exception,), {})("timed out")
+    with pytest.raises(UnavailableError, match="timed out"):
+        log_in(folder, b"{}", sasl_mechanism="AWS_MSK_IAM")
+
+
+def test_credentials_that_were_there_before_are_waited_for(folder, aws_credentials, monkeypatch):
+    monkeypatch.setattr(clients, "KafkaAdminClient", MagicMock(side_effect=dict))
+    with listener(folder, b"{}") as (address, _):
+        tls = {"tls_ca_file": str(folder / "ca"), "tls_lenient": True}
+        own = clients.Clients(
+            ConnectionSettings(bootstrap=address, sasl_mechanism="AWS_MSK_IAM", **tls)
+        )
+        config = own.admin()
+        aws_credentials.return_value = None
+        with pytest.raises(UnavailableError, match="found no credentials"):
+            own.admin()
+    # A running client logs in again whenever it opens a connection.
+    mechanism = get_sasl_mechanism("AWS_MSK_IAM")(host="broker", **config)
+    with pytest.raises(UnavailableError), sorting_errors("committing"):
+        mechanism.auth_bytes()
+
+
+@pytest.mark.parametrize("guarantee", GUARANTEES)
+def test_a_user_who_may_not_write_idempotently_is_told_what_to_grant(
+    topics, monkeypatch, guarantee
+):
+    handle = InitProducerIdHandler.handle_response
+    refusal = SimpleNamespace(error_code=errors.ClusterAuthorizationFailedError.errno)
+    monkeypatch.setattr(InitProducerIdHandler, "handle_response", lambda h, _: handle(h, refusal))
+    connector = connector_for(topics, settings_for(topics, guarantee=guarantee))
+    refused = pytest.raises(SetupError, match="kafka-cluster:WriteDataIdempotently")
+    with refused, closing(joined(connector.connect())) as transport:
+        transport.publish([Message(topics.output, None, b"a", [])])
 
 
 def test_kerberos_asks_a_ticket_for_the_brokers_service_and_a_missing_one_is_named(
@@ -129,10 +176,12 @@ def test_kerberos_asks_a_ticket_for_the_brokers_service_and_a_missing_one_is_nam
         log_in(folder, sasl_mechanism="GSSAPI")
 
 
-@pytest.mark.parametrize("mechanism", ["AWS_MSK_IAM", "GSSAPI"])
-def test_a_missing_package_is_named(monkeypatch, mechanism):
+@pytest.mark.parametrize(
+    ("mechanism", "remedy"), [("AWS_MSK_IAM", "'aws' extra"), ("GSSAPI", "needs the package")]
+)
+def test_a_missing_package_is_named(monkeypatch, mechanism, remedy):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
-    with pytest.raises(SetupError, match="needs the package"):
+    with pytest.raises(SetupError, match=remedy):
         security_config(ConnectionSettings(sasl_mechanism=mechanism))
 
 

@@ -38,7 +38,7 @@ def add_partition_and_cut(topics, next_sync):
 
 
 def test_the_client_forgets_a_joining_that_new_metadata_began(topics, next_sync):
-    """When this fails, `workarounds.resume_joining` can go."""
+    """When this fails, `ConsumerSteps.join` need not ask to join again."""
     config = {"bootstrap_servers": topics.bootstrap, "metadata_max_age_ms": 200}
     with closing(KafkaConsumer(topics.input, group_id=topics.group, **config)) as consumer:
         coordinator = consumer._coordinator

@@ -7,9 +7,9 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
 from orthoner._base.errors import SetupError
 from orthoner._transport.kafka.listener import check_listeners, parse_bootstrap
 from orthoner._transport.kafka.options import parse_options
+from orthoner._transport.kafka.patches import PatchedClient, first_to_answer
 from orthoner._transport.kafka.security import security_config
 from orthoner._transport.kafka.topics import TopicRules
-from orthoner._transport.kafka.workarounds import MendedClient, first_to_answer
 from orthoner._transport.kafka.writer import ACKNOWLEDGE_SECONDS, Writer
 from orthoner._transport.settings import ConnectionSettings
 from orthoner._transport.transport import LARGEST_MESSAGE
@@ -25,10 +25,11 @@ class Clients:
     def __init__(self, settings: ConnectionSettings) -> None:
         self._settings = settings
         self._addresses = [f"{host}:{port}" for host, port in parse_bootstrap(settings.bootstrap)]
+        self._has_connected = False
         self._common: dict[str, Any] = {
             "bootstrap_servers": self._addresses,
             "client_id": "orthoner",
-            "kafka_client": MendedClient,
+            "kafka_client": PatchedClient,
             "bootstrap_timeout_ms": 10_000,
             "reconnect_backoff_max_ms": 3000,
             # A frozen broker is given up after this long, and its successor looked for.
@@ -48,7 +49,8 @@ class Clients:
         if options.get("proxy_url"):  # Our bare sockets could not go through it.
             answering = first_to_answer(self._addresses, self._common | options)
         else:
-            answering = check_listeners(self._settings.bootstrap, self._common)
+            answering = check_listeners(self._settings.bootstrap, self._common, self._has_connected)
+        self._has_connected = True
         self._common["bootstrap_servers"] = [answering]
         return KafkaAdminClient(**self._common | options)
 

@@ -1,7 +1,7 @@
 """The Kafka transport, and how it is connected."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -89,7 +89,15 @@ class KafkaTransport:
 class KafkaConnector:
     """Makes one transport after another for one worker, which `name` identifies."""
 
-    def __init__(self, connection: ConnectionSettings, settings: WorkerSettings, name: str) -> None:
+    def __init__(
+        self,
+        connection: ConnectionSettings,
+        settings: WorkerSettings,
+        name: str,
+        check_compacted: Callable[[Collection[str]], None] = lambda topics: None,
+    ) -> None:
+        """`check_compacted` is given the compacted outputs at each connection, and may raise."""
+        self._check_compacted = check_compacted
         self._clients = Clients(connection)
         self._settings = settings
         is_transactional = settings.guarantee == "exactly-once"
@@ -107,6 +115,7 @@ class KafkaConnector:
             with self._clients.admin() as admin:
                 check_topics(admin, rights, settings.create_topics)
                 self._rules.read(admin, outputs)
+            self._check_compacted(self._rules.compacted)
             writer = self._clients.writer(self._rules, self._transactional_id)
             undo.callback(writer.close)
             writer.prepare(outputs)

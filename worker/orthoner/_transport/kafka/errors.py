@@ -1,4 +1,4 @@
-"""kafka-python's errors, sorted into a wrong set-up and a bad day."""
+"""kafka-python's errors, sorted into faults of the set-up and outages."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,12 +8,19 @@ from kafka import errors
 from orthoner._base.errors import SetupError, UnavailableError
 
 _REMEDIES = {
-    errors.SaslAuthenticationFailedError: "Check --sasl-username and the password or token.",
+    errors.SaslAuthenticationFailedError: (
+        "Check --sasl-username and the password or token. "
+        "With MSK's IAM, allow the action kafka-cluster:Connect."
+    ),
     errors.UnsupportedSaslMechanismError: "Set --sasl-mechanism to one that the broker offers.",
     errors.IllegalSaslStateError: "This listener does not use SASL: drop --sasl-mechanism.",
     errors.GroupAuthorizationFailedError: "Grant this user READ on the group.",
     errors.TransactionalIdAuthorizationFailedError: (
         "Grant this user WRITE on the transactional ids that start with the group's name."
+    ),
+    errors.ClusterAuthorizationFailedError: (
+        "Grant this user IDEMPOTENT_WRITE on the cluster. "
+        "With MSK's IAM, that is the action kafka-cluster:WriteDataIdempotently."
     ),
     errors.AuthorizationError: "Grant this user READ on the inputs and WRITE on both outputs.",
     errors.FencedInstanceIdError: "Another worker has this --instance-id. Give each its own.",
@@ -42,6 +49,8 @@ def sorting_errors(doing: str) -> Iterator[None]:
         cause = next((each for each in error.args if isinstance(each, errors.KafkaError)), error)
         message = f"Kafka failed while {doing}: {str(cause).rstrip('.') or type(cause).__name__}."
         for kind, remedy in _REMEDIES.items():
-            if isinstance(cause, kind):
+            # The producer has only the text of an error that the coordinator sent.
+            is_quoted = type(cause) is errors.KafkaError and kind.__name__ in message
+            if isinstance(cause, kind) or is_quoted:
                 raise SetupError(f"{message} {remedy}") from error
         raise UnavailableError(message) from error

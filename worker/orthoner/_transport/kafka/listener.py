@@ -17,7 +17,8 @@ from kafka import errors
 from kafka.net.sasl import get_sasl_mechanism
 
 from orthoner._base.background import in_background
-from orthoner._base.errors import OrthonerError, SetupError, UnavailableError
+from orthoner._base.errors import SetupError, UnavailableError
+from orthoner._transport.kafka.credentials import CredentialsError
 
 _TIMEOUT_SECONDS = 5
 _MAX_ANSWER_BYTES = 1 << 20
@@ -26,10 +27,6 @@ _TLS_ALERT = b"\x15\x03"
 # Requests, as API key and version. Every listener answers the first, even before a login.
 _API_VERSIONS, _METADATA, _SASL_HANDSHAKE, _SASL_AUTHENTICATE = (18, 0), (3, 4), (17, 1), (36, 0)
 _STRICT_CHECKS = range(78, 95)  # OpenSSL's codes for a certificate that bends RFC 5280
-_CREDENTIALS = {
-    "AWS_MSK_IAM": "Give the process AWS credentials, and set AWS_DEFAULT_REGION.",
-    "GSSAPI": "Run kinit or set KRB5_CLIENT_KTNAME, and check --kerberos-service.",
-}
 _ADDRESS = re.compile(r"(?:\w+://)?(\[[0-9A-Fa-f:]+\]|[^\s:/@]+)(?::(\d{1,5}))?")
 
 
@@ -45,11 +42,11 @@ def parse_bootstrap(bootstrap: str) -> list[tuple[str, int]]:
     return addresses
 
 
-def check_listeners(bootstrap: str, config: Mapping[str, Any]) -> str:
+def check_listeners(bootstrap: str, config: Mapping[str, Any], has_connected: bool = False) -> str:
     """The address of the first broker to accept the clients' `config`. A frozen one costs no time.
 
     Raises SetupError or kafka-python's error if one refuses it, and UnavailableError if none
-    answers.
+    answers. Once this process `has_connected`, credentials that cannot be had are an outage.
     """
     causes = []
     greetings = {}
@@ -64,6 +61,9 @@ def check_listeners(bootstrap: str, config: Mapping[str, Any]) -> str:
                 listener.log_in(config)
             else:
                 listener.check_needs_no_login()
+        except CredentialsError as error:
+            kind = UnavailableError if has_connected or error.is_passing else SetupError
+            raise kind(error.args[0]) from error
         except OSError as error:
             causes.append(f"{address} ({error.strerror or error})")
         else:
@@ -111,18 +111,6 @@ class _Listener:
 
     def log_in(self, config: Mapping[str, Any]) -> None:
         name = config["sasl_mechanism"]
-        try:
-            self._exchange(name, config)
-        except (OSError, errors.BrokerResponseError, OrthonerError):
-            raise
-        except Exception as error:  # Each library has its own.
-            if name not in _CREDENTIALS:
-                raise
-            raise SetupError(
-                f"Cannot log in with {name} ({error}). {_CREDENTIALS[name]}"
-            ) from error
-
-    def _exchange(self, name: str, config: Mapping[str, Any]) -> None:
         mechanism = get_sasl_mechanism(name)(host=self._host, **config)
         with self._connect(self._tls) as connection:
             _past_error(

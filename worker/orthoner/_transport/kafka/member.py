@@ -7,6 +7,7 @@ of losing a partition.
 
 import logging
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -16,7 +17,7 @@ from kafka.structs import MemberState, OffsetAndMetadata, TopicPartition
 
 from orthoner._base.errors import UnavailableError
 from orthoner._transport.kafka.identity import TopicStamps
-from orthoner._transport.kafka.internals import ConsumerSteps
+from orthoner._transport.kafka.patches import ConsumerSteps
 from orthoner._transport.kafka.trials import Notes, Trials, without_note
 from orthoner._transport.settings import WorkerSettings
 from orthoner._transport.transport import Lag, Offsets, Position
@@ -36,9 +37,8 @@ class Member:
         """The last two outlive the connection. `first_stamps` has each topic as first seen."""
         self._consumer = consumer
         self._settings = settings
-        self._first_stamps = first_stamps
         self._steps = ConsumerSteps(consumer)
-        self._stamps = TopicStamps(self._steps.cluster)
+        self._stamps = TopicStamps(consumer, first_stamps)
         self._membership: Any = None  # the generation that `committed` was read in
         self.committed: Offsets = {}
         self._new_trials = partial(Trials, self.commit, settings.batch_records, notes)
@@ -64,8 +64,6 @@ class Member:
         if membership.state != MemberState.STABLE:
             return False
         self._stamps.pin({*self._settings.input_topics, *(each.topic for each in partitions)})
-        for topic, stamp in self._stamps.pinned.items():
-            self._first_stamps.setdefault(topic, stamp)
         try:
             # This waits for a former owner's open transaction to end.
             found = {
@@ -75,8 +73,8 @@ class Member:
         except (errors.KafkaTimeoutError, errors.CommitFailedError):
             return False
         self._membership, self._joining_since = membership, None
-        names = ", ".join(f"{each.topic}:{each.partition}" for each in sorted(partitions))
-        log.info("Generation %d: reading %s.", membership.generation_id, names or "nothing")
+        names = _names(partitions) or "nothing"
+        log.info("Generation %d: reading %s.", membership.generation_id, names)
         return True
 
     def keep_alive(self) -> bool:
@@ -137,11 +135,11 @@ class Member:
 
     def _starts(self, found: dict[TopicPartition, OffsetAndMetadata | None]) -> Offsets:
         starts: Offsets = {}
-        from_earliest: list[TopicPartition] = []
-        from_latest: list[TopicPartition] = []
+        made_anew: list[TopicPartition] = []
+        without_offset: list[TopicPartition] = []
         for partition, each in found.items():
             topic = partition.topic
-            noted = (each.metadata or "") if each else self._first_stamps[topic]
+            noted = (each.metadata or "") if each else self._stamps.first_seen.get(topic, "")
             stamp = without_note(noted)
             if self._stamps.is_of_predecessor(topic, stamp):
                 log.error(
@@ -149,18 +147,39 @@ class Member:
                     "start. What the old one held untagged is gone.",
                     *partition,
                 )
-                from_earliest.append(partition)
+                made_anew.append(partition)
             elif each:
                 is_ours = stamp == self._stamps.pinned[topic]
                 starts[partition] = Position(each.offset, each.leader_epoch if is_ours else -1)
                 if is_ours:
                     self.trials.read(partition, each.offset, noted)
             else:
-                is_earliest = self._settings.start == "earliest"
-                (from_earliest if is_earliest else from_latest).append(partition)
-        new = self._consumer.beginning_offsets(from_earliest, REQUEST_MS)
-        new |= self._consumer.end_offsets(from_latest, REQUEST_MS)
+                without_offset.append(partition)
+        new = self._consumer.beginning_offsets(made_anew, REQUEST_MS)
+        new |= self._first_offsets(without_offset)
         pinned: Offsets = {partition: Position(offset) for partition, offset in new.items()}
         # "Latest" moves on, and a partition with no offset shows as lag, even if it is empty.
         self._consumer.commit(self.stamped(pinned), REQUEST_MS)
         return starts | pinned
+
+    def _first_offsets(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
+        """Where `--start` leads. To a client, a new group and an expired one look alike."""
+        firsts: dict[TopicPartition, int] = self._consumer.beginning_offsets(partitions, REQUEST_MS)
+        ends: dict[TopicPartition, int] = self._consumer.end_offsets(partitions, REQUEST_MS)
+        is_earliest = self._settings.start == "earliest"
+        if filled := [each for each in partitions if ends[each] > firsts[each]]:
+            log.warning(
+                "The group %s has no offset for %s: it is new there, or its offsets have expired "
+                "(the broker's offsets.retention.minutes). By --start %s, the %s offsets that "
+                "are there already are %s.",
+                self._settings.group,
+                _names(filled),
+                self._settings.start,
+                f"{sum(ends[each] - firsts[each] for each in filled):,}",
+                "all tagged" if is_earliest else "skipped",
+            )
+        return firsts if is_earliest else ends
+
+
+def _names(partitions: Iterable[TopicPartition]) -> str:
+    return ", ".join(f"{each.topic}:{each.partition}" for each in sorted(partitions))

@@ -8,8 +8,8 @@ from typing import Any
 from kafka import errors
 from kafka.structs import TopicPartition
 
-from orthoner._transport.kafka.internals import ConsumerSteps
 from orthoner._transport.kafka.member import REQUEST_MS, Member
+from orthoner._transport.kafka.patches import ConsumerSteps
 from orthoner._transport.settings import WorkerSettings
 from orthoner._transport.transport import Batch, Offsets, Position, Record
 

@@ -10,13 +10,12 @@ from urllib.parse import quote_plus
 
 from kafka.net.sasl.oauth import AbstractTokenProvider
 
-from orthoner._base.errors import SetupError
+from orthoner._base.errors import SetupError, require_extra
 from orthoner._base.secrets import read_secret
 from orthoner._transport.settings import ConnectionSettings
 
 _TOKEN_LIFE_USED = 0.8
-# These find their credentials themselves, with a package that few users need.
-_PACKAGES = {"AWS_MSK_IAM": "botocore", "GSSAPI": "sspi" if sys.platform == "win32" else "gssapi"}
+_KERBEROS_PACKAGE = "sspi" if sys.platform == "win32" else "gssapi"
 
 
 def security_config(settings: ConnectionSettings) -> dict[str, Any]:
@@ -31,9 +30,12 @@ def security_config(settings: ConnectionSettings) -> dict[str, Any]:
         "ssl_context": context,
         "sasl_mechanism": settings.sasl_mechanism,
     }
-    if package := _PACKAGES.get(settings.sasl_mechanism):
-        if importlib.util.find_spec(package) is None:
-            raise SetupError(f"{settings.sasl_mechanism} needs the package {package}. Install it.")
+    if settings.sasl_mechanism == "AWS_MSK_IAM":
+        require_extra("aws", "botocore")
+        return config
+    if settings.sasl_mechanism == "GSSAPI":
+        if importlib.util.find_spec(_KERBEROS_PACKAGE) is None:
+            raise SetupError(f"GSSAPI needs the package {_KERBEROS_PACKAGE}. Install it.")
         return config | {"sasl_kerberos_service_name": settings.kerberos_service}
     needs_user = settings.sasl_mechanism != "OAUTHBEARER" or settings.oauth_token_url
     if needs_user and not settings.sasl_username:

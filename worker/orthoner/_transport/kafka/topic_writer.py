@@ -23,6 +23,7 @@ class Publisher:
             self._check(topics)
             self._writer = self._clients.writer(self._rules)
         self.max_message_bytes = self._writer.max_message_bytes
+        self.compacted = self._rules.compacted
 
     def publish(self, messages: Sequence[Message]) -> None:
         """Blocks until the broker has acknowledged every one."""

@@ -10,15 +10,26 @@ from kafka.structs import OffsetAndMetadata, TopicPartition
 
 from orthoner._base.errors import SetupError, UnavailableError
 from orthoner._transport.kafka.identity import TopicStamps
-from orthoner._transport.kafka.internals import cluster_of, stop_sending
+from orthoner._transport.kafka.patches import close_producer
 from orthoner._transport.kafka.topics import TopicRules
-from orthoner._transport.kafka.workarounds import flush
 from orthoner._transport.transport import Message
 
 ACKNOWLEDGE_SECONDS = 120.0
 _SMALLEST_LIMIT = 1024  # room for a dead letter's own headers
 _MADE_KEY_BYTES = 32
 _TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
+
+
+def flush(producer: Any, seconds: float) -> None:
+    """`KafkaProducer.flush` raises when a batch is split for its size, though both halves go on."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            producer.flush(max(deadline - time.monotonic(), 0))
+            return
+        except errors.UnknownError:
+            if time.monotonic() > deadline:
+                raise
 
 
 class Writer:
@@ -31,7 +42,7 @@ class Writer:
         self._largest = largest
         self._is_transactional = is_transactional
         self.is_in_transaction = False
-        self.stamps = TopicStamps(cluster_of(producer))
+        self.stamps = TopicStamps(producer)
 
     def prepare(self, topics: Iterable[str]) -> None:
         """Fences a predecessor with the same transactional id, and aborts what it left open."""
@@ -75,11 +86,7 @@ class Writer:
 
     def close(self) -> None:
         """Drops what is unsent. An open transaction is left to our successor, or to time out."""
-        try:
-            self._producer.close(0)
-        except errors.KafkaError:
-            # close() gives up when its flush does, and would leave the sender thread retrying.
-            stop_sending(self._producer)
+        close_producer(self._producer)
 
     def _send(self, message: Message, partition: int) -> Any:
         key = message.key

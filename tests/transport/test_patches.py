@@ -1,4 +1,4 @@
-"""Each test shows a fault of kafka-python's. When one fails, its workaround can go."""
+"""Each test shows a fault of kafka-python's. When one fails, its patch can go."""
 
 import random
 import socket
@@ -8,24 +8,26 @@ from contextlib import closing
 from functools import partial
 
 import pytest
-from kafka import KafkaAdminClient, KafkaProducer, errors
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition, errors
 from kafka.cluster import collect_hosts
 from kafka.net.compat import KafkaNetClient
 from kafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchBuilder
 
 from orthoner._ops.local.server import claim_port
-from orthoner._transport.kafka import inflating, workarounds
+from orthoner._transport.kafka import patches, writer
 from orthoner._transport.kafka.clients import Clients
 from orthoner._transport.settings import ConnectionSettings
 from tests.harness.proxy import Proxy
-from tests.harness.servers import Topics
+from tests.harness.servers import Topics, wait_until
+from tests.servers import connector_for, settings_for
+from tests.transport.test_transports import joined, next_batch
 
 
 @pytest.fixture
 def clients():
     """The library's and ours, for a port where nothing listens."""
     config = {"bootstrap_servers": f"127.0.0.1:{claim_port()}", "allow_auto_create_topics": False}
-    pair = KafkaNetClient(**config), workarounds.MendedClient(**config)
+    pair = KafkaNetClient(**config), patches.PatchedClient(**config)
     yield pair
     for each in pair:
         each.close()
@@ -62,7 +64,7 @@ def test_a_header_name_that_is_not_utf8_raises():
     builder.append(0, 0, None, b"value", [("name", b"1")])
     batch = DefaultRecordBatch(builder.build().replace(b"name", b"n\xffme"))
     with pytest.raises(UnicodeDecodeError):
-        workarounds.read_strictly(batch)
+        patches.read_strictly(batch)
     assert [(each.value, each.headers) for each in batch] == [(b"value", [("n\ufffdme", b"1")])]
 
 
@@ -84,7 +86,7 @@ def test_a_batch_is_inflated_all_at_once(codec):
             tracemalloc.stop()
 
     def whole(batch):
-        return iter(inflating.inflate_whole(batch).__next__, None)
+        return iter(patches.inflate_whole(batch).__next__, None)
 
     batch = packed(getattr(DefaultRecordBatch, f"CODEC_{codec}"), [b" " * 100_000] * 100)
     assert peak(iter) < 2_000_000 < 10_000_000 < peak(whole)
@@ -92,12 +94,12 @@ def test_a_batch_is_inflated_all_at_once(codec):
 
 @pytest.mark.parametrize("codec", range(5))
 def test_records_are_read_alike_wherever_a_chunk_ends(codec, monkeypatch):
-    monkeypatch.setattr(inflating, "_CHUNK_BYTES", 50)
-    monkeypatch.setattr(inflating, "LARGEST_MESSAGE", 500)
+    monkeypatch.setattr(patches, "_CHUNK_BYTES", 50)
+    monkeypatch.setattr(patches, "LARGEST_MESSAGE", 500)
     chance = random.Random(codec)
     values = [chance.randbytes(chance.randrange(40)) * chance.choice([1, 9]) for _ in range(300)]
     values[7] = values[8] = values[-1] = b"x" * 2000
-    is_streamed = codec in inflating._STREAMS
+    is_streamed = codec in patches._STREAMS
     read = [(r.offset, r.timestamp, r.value) for r in DefaultRecordBatch(packed(codec, values))]
     assert read == [
         (offset, 1000 + offset, bytes(501) if is_streamed and len(value) > 500 else value)
@@ -125,5 +127,41 @@ def test_a_flush_raises_when_its_batch_is_split(kafka):
         sends = [producer.send(topics.output, b"x" * 500) for _ in range(20)]
         with pytest.raises(errors.UnknownError):
             producer.flush(10)
-        workarounds.flush(producer, 10)
+        writer.flush(producer, 10)
         assert [send.get(20).offset for send in sends] == list(range(20))
+
+
+def test_a_producer_that_cannot_flush_goes_on_sending_after_it_is_closed(topics, monkeypatch):
+    producer = KafkaProducer(bootstrap_servers=topics.bootstrap)
+    producer.partitions_for(topics.output)
+    monkeypatch.setattr(producer._accumulator, "drain", lambda *arguments, **options: {})
+    producer.send(topics.output, b"stuck")
+    with pytest.raises(errors.KafkaTimeoutError):
+        producer.close(0)
+    assert (producer._sender.is_alive(), producer._sender._running) == (True, True)
+    patches.close_producer(producer)
+    wait_until(lambda: not producer._sender.is_alive(), "the sender to end", 30)
+
+
+def test_an_empty_answer_wipes_the_epoch_that_would_show_a_cut_log(topics):
+    topics.publish([b"a"])
+    partition = TopicPartition(topics.input, 0)
+    # Only a full fetch is answered for an idle partition, as after each new connection.
+    config = {"fetch_max_wait_ms": 10, "enable_incremental_fetch_sessions": False}
+    with closing(KafkaConsumer(bootstrap_servers=topics.bootstrap, **config)) as consumer:
+        consumer.assign([partition])
+        consumer.seek(partition, 0)
+        wait_until(lambda: consumer.poll(50), "the record", 30)
+        state = consumer._subscription.assignment[partition]
+        assert state.position.leader_epoch == 0
+        wait_until(lambda: consumer.poll(50) or state.position.leader_epoch < 0, "no epoch", 30)
+
+    options = [f"{key}={value}" for key, value in config.items()]
+    connector = connector_for(topics, settings_for(topics), *options)
+    with closing(joined(connector.connect())) as transport:
+        next_batch(transport)
+        for _ in range(3):
+            answered = threading.Event()
+            transport.receive(answered.set)
+            assert answered.wait(30)
+        assert transport._consumer._subscription.assignment[partition].position.leader_epoch == 0
