@@ -26,7 +26,6 @@ _OURS: dict[str, dict[str, str | bool]] = {
     "multilingual-small": {},
     "With --cascade": {"cascade": True},
     "multilingual-large": {"model": "multilingual-large"},
-    "multilingual:1": {"model": "multilingual:1"},
 }
 
 

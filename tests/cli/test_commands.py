@@ -89,7 +89,7 @@ def test_the_reference_is_what_the_commands_say():
     [
         (["tag", "absent.jsonl"], 1, "Cannot open absent.jsonl"),
         (["tag", "-", "--model", "absent"], 1, "Found no model"),
-        (["tag", "-", "--model", "multilingual:999"], 1, "no version 999"),
+        (["tag", "-", "--model", "multilingual-small:999"], 1, "no version 999"),
         (["tag", "-", "--lang", "Gibberish"], 1, "--lang"),
         (["tag", "-", "--triton", "http://localhost:8000"], 1, "HOST:PORT"),
         (["tag", "-", "--offset-unit", "bytes"], 2, "utf16"),

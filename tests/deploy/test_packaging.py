@@ -32,7 +32,7 @@ def wheel(folder):
     assert path.name.endswith(f"-py3-none-{PLATFORM_TAG}.whl")
     assert path.stat().st_size < 100_000_000
     assert max(sizes.values()) < 50_000_000
-    for model in ("multilingual", "multilingual-small", "multilingual-large"):
+    for model in ("multilingual-small", "multilingual-large"):
         assert f"orthoner/_bundled/model_repo/{model}/1/model.pt" in sizes
     assert {
         "orthoner/_bundled/deploy/kafka/pom.xml",

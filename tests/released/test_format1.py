@@ -24,6 +24,7 @@ from tests.released.helpers import (
     succeeds,
     working_folder,
 )
+from tests.support import run_cli
 
 
 @pytest.fixture
@@ -34,11 +35,6 @@ def toy(tmp_path, monkeypatch):
 def assert_tags_as_released(*flags, **options):
     done = succeeds("tag", "documents.jsonl", *flags, **options)
     assert_holds(lines_of(done.stdout), lines_of(Path("results.jsonl").read_text("utf-8")))
-
-
-def test_multilingual_1_answers_as_it_did(monkeypatch):
-    monkeypatch.chdir(HERE / "multilingual")
-    assert_tags_as_released("--model", "multilingual:1", "--precision", "float32", "--rules")
 
 
 def test_a_settings_file_a_model_and_its_cached_vectors_give_the_same_results(toy):
@@ -88,17 +84,34 @@ def test_an_interrupted_training_resumes(toy):
 
 
 @pytest.mark.slow
-def test_an_interrupted_replay_of_a_file_resumes_with_the_model_that_it_began_with(tmp_path):
+def test_an_interrupted_replay_of_a_file_resumes_only_with_the_model_that_it_began_with(toy):
     """It was begun without --model, and stopped after writing a batch that it had yet to note."""
-    shutil.copy(HERE / "multilingual/documents.jsonl", tmp_path)
-    checkpoint = restore_replay(HERE / "file-replay", tmp_path)
-    flags = ("--to", "out.jsonl", "--precision", "float32", "--rules")
-    done = succeeds("replay", "documents.jsonl", *flags, cwd=tmp_path)
-    assert "Resuming after 3 records" in done.stderr
-    assert_holds(
-        lines_of((tmp_path / "out.jsonl").read_text("utf-8")),
-        lines_of((HERE / "multilingual/results.jsonl").read_text("utf-8")),
+    shutil.copy(HERE / "file-replay/documents.jsonl", toy)
+    checkpoint = restore_replay(HERE / "file-replay", toy)
+    written = Path("out.jsonl").read_text("utf-8").splitlines()
+    command = (
+        "replay",
+        "documents.jsonl",
+        "--to",
+        "out.jsonl",
+        "--precision",
+        "float32",
+        "--rules",
     )
+    refused = run_cli(*command)
+    assert (refused.returncode, "model_repo" in refused.stderr) == (1, True)
+
+    # The toy stands in for the user's copy of that model.
+    manifest = Path("model_repo/toy").rename("model_repo/multilingual") / "1/manifest.json"
+    manifest.write_bytes(
+        orjson.dumps(orjson.loads(manifest.read_bytes()) | {"name": "multilingual"})
+    )
+    assert "Resuming after 3 records" in run_cli(*command).stderr
+    lines = Path("out.jsonl").read_text("utf-8").splitlines()
+    assert lines[:3] == written[:3]
+    results, documents = lines_of("\n".join(lines)), lines_of(Path(command[1]).read_text("utf-8"))
+    assert [each["id"] for each in results] == [each["id"] for each in documents]
+    assert {each["model"] for each in results[3:] if "model" in each} == {"multilingual:1"}
     assert not checkpoint.exists()
 
 
