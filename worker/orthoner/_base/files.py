@@ -42,6 +42,8 @@ def open_bytes(path: Path, members: Sequence[str] = ()) -> Iterator[io.BufferedR
 
     Of a zip archive it opens the one file with the first suffix in `members` that any has.
     """
+    if path == STDIN and sys.stdin is None:
+        raise SetupError("Standard input is closed. Give a file, or pipe the documents in.")
     with ExitStack() as stack:
         stream: Any
         try:

@@ -86,6 +86,8 @@ def _keep_only(name: str) -> None:
 
 
 def main() -> None:
+    if sys.stdout is None:
+        sys.exit("Error: standard output is closed. To discard the output, send it to /dev/null.")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Few locales can show every script.
     _keep_only("".join(sys.argv[1:2]))
