@@ -1,6 +1,7 @@
 """The Python API: its settings, and what it takes as documents."""
 
 import inspect
+import pickle
 
 import numpy as np
 import orjson
@@ -114,3 +115,43 @@ def test_what_is_no_list_of_documents_is_refused(loaded):
     for documents in (b"Oslo", {"text": ["Oslo"]}, pd.DataFrame(ROWS).iloc[0], unknown_table()):
         with pytest.raises(TypeError, match="list of"):
             orthoner.load().tag(documents)
+
+
+def test_a_bad_document_can_be_a_row_among_the_results(loaded):
+    documents = ["Oslo", None, {"id": "k", "text": "Ada", "lang": "km"}, "Ada"]
+    rows = orthoner.load(lang="en").tag(documents, errors="return")
+    assert [(each["id"], each.get("error")) for each in rows] == [
+        (0, None),
+        (1, "invalid_document"),
+        ("k", "unsupported_language"),
+        (3, None),
+    ]
+    with pytest.raises(ValueError, match="'raise' or 'return'"):
+        orthoner.load().tag(documents, errors="ignore")
+
+
+@pytest.mark.parametrize(
+    ("index", "ids"),
+    [
+        ([30, 10], [30, 10]),
+        (["b", "a"], ["b", "a"]),
+        (pd.to_datetime(["2024-05-01", "2024-05-02"]), [f"2024-05-0{n} 00:00:00" for n in (1, 2)]),
+    ],
+)
+def test_a_pandas_index_is_the_id_of_rows_that_have_none(loaded, index, ids):
+    tagger, frame = orthoner.load(), pd.DataFrame(ROWS, index)
+    for documents in (frame.drop(columns="id"), frame["text"]):
+        assert [each["id"] for each in tagger.tag(documents)] == ids
+    assert [each["id"] for each in tagger.tag(frame)] == [7, 8]
+
+
+def test_a_tagger_pickles_as_its_settings_and_its_copies_share_one_model(loaded):
+    _api._shared_pipeline.cache_clear()
+    tagger = orthoner.load(lang="de", copy_text=True)
+    pickled = pickle.dumps(tagger)
+    assert len(pickled) < 2000
+    for _ in range(3):
+        with pickle.loads(pickled) as copy:
+            assert copy.tag(["Oslo"]) == tagger.tag(["Oslo"])
+    assert loaded == 2 * loaded[:1]
+    _api._shared_pipeline.cache_clear()

@@ -6,15 +6,16 @@
 [('Lisbon', 'LOC')]
 """
 
-from orthoner._api import Tagger, load
+from orthoner._api import ErrorRow, Tagger, load
 from orthoner._base.errors import DocumentError, OrthonerError, SetupError, UnavailableError
 from orthoner._messages.results import Entity, Result
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "DocumentError",
     "Entity",
+    "ErrorRow",
     "OrthonerError",
     "Result",
     "SetupError",

@@ -1,16 +1,18 @@
 """The Python API."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
-from typing import Literal, Self
+from typing import Any, Literal, Self, TypedDict, get_args, overload
 
 import numpy as np
 
-from orthoner._base.errors import DocumentError
+from orthoner._base.errors import DocumentError, ErrorCode, SetupError
 from orthoner._base.settings import SettingsT, groups_in, settings_from
-from orthoner._messages.documents import Decoder, DeletionError
-from orthoner._messages.python_values import DataFrame, messages_in
+from orthoner._messages.documents import DeletionError, Document
+from orthoner._messages.python_values import DataFrame, as_message, rows_in
 from orthoner._messages.results import Result
 from orthoner._messages.settings import MessageSettings
 from orthoner._model.label_set import LabelSetName
@@ -21,38 +23,92 @@ from orthoner._text.offsets import OffsetUnit
 from orthoner._text.plain import Markup
 
 _BATCH_DOCUMENTS = 500
+_SHARED_PIPELINES = 4
 
 File = str | os.PathLike[str] | None
+Documents = Iterable[str | Mapping[str, object] | None] | DataFrame
+Errors = Literal["raise", "return"]
+
+
+class ErrorRow(TypedDict):
+    """What stands in a bad document's place, as in the output of `orthoner tag`."""
+
+    id: str | int | None
+    error: ErrorCode
+    detail: str
 
 
 class Tagger:
-    """Made by `load`. Threads may share it, and take turns."""
+    """Made by `load`. Threads may share it, and take turns.
 
-    def __init__(self, pipeline: Pipeline, decoder: Decoder | None = None) -> None:
-        self._pipeline, self._decoder = pipeline, decoder or Decoder()
+    It pickles as its settings. A process loads the model once, however many copies it unpickles.
+    """
 
-    def tag(self, documents: Iterable[str | Mapping[str, object]] | DataFrame) -> list[Result]:
+    def __init__(
+        self, settings: PipelineSettings, messages: MessageSettings, is_shared: bool = False
+    ) -> None:
+        self._settings, self._messages, self._is_shared = settings, messages, is_shared
+        self._decoder = messages.decoder()
+        self._pipeline = (_shared_pipeline if is_shared else _pipeline)(settings, messages)
+
+    @property
+    def labels(self) -> list[str]:
+        """Those that an entity can have."""
+        return list(self._pipeline.labels)
+
+    @overload
+    def tag(self, documents: Documents, errors: Literal["raise"] = ...) -> list[Result]: ...
+    @overload
+    def tag(self, documents: Documents, errors: Errors) -> list[Result | ErrorRow]: ...
+    def tag(self, documents: Documents, errors: Errors = "raise") -> Sequence[Result | ErrorRow]:
         """One result for each document, in order, as the dict that a worker would publish.
 
         A document is a text, a mapping like an input message, or a row of a pandas, Polars or
-        Arrow table. Its id defaults to its position. With `null_is_tombstone` a delete has no
-        result. Raises DocumentError for the first bad document, and UnavailableError if Triton
-        is down.
+        Arrow table. Its id defaults to its pandas index, or else its position. With
+        `null_is_tombstone` a delete has no result. A bad document raises DocumentError, or with
+        `errors="return"` gives an error row. Raises UnavailableError if Triton is down.
         """
-        numbered = enumerate(messages_in(documents, self._decoder))
-        results: list[Result] = []
-        while batch := list(islice(numbered, _BATCH_DOCUMENTS)):
-            decoded = [self._decoder.from_value(message, index) for index, message in batch]
-            for outcome in self._pipeline.process(decoded):
+        field = self._decoder.text_field
+        decoded = (
+            self._decoder.from_value(as_message(row, field), own_id)
+            for own_id, row in rows_in(documents, self._decoder)
+        )
+        return list(self._outcomes(decoded, errors))
+
+    def redact(self, documents: Documents, errors: Errors = "raise") -> list[Any]:
+        """Each text or record without what `load(redact=...)` named, in order.
+
+        A record keeps its members and their types, as with `--emit record`. None stays None.
+        """
+        if not self._pipeline.redacts:
+            raise SetupError("This tagger redacts nothing. Load it with redact='personal'.")
+        decoder = replace(self._decoder, emits_record=True)
+        decoded = (decoder.from_value(row, own_id) for own_id, row in rows_in(documents, decoder))
+        return [each.get("record", each) for each in self._outcomes(decoded, errors)]
+
+    def _outcomes(
+        self, documents: Iterator[Document | DocumentError], errors: Errors
+    ) -> Iterator[Result | ErrorRow]:
+        if errors not in get_args(Errors):
+            raise ValueError(f"errors={errors!r} is unknown. Give 'raise' or 'return'.")
+        while batch := list(islice(documents, _BATCH_DOCUMENTS)):
+            for outcome in self._pipeline.process(batch):
                 if not isinstance(outcome, DocumentError):
-                    results.append(outcome)
-                elif not isinstance(outcome, DeletionError):
+                    yield outcome
+                elif isinstance(outcome, DeletionError):
+                    continue
+                elif errors == "return":
+                    yield {"id": outcome.id, "error": outcome.code, "detail": outcome.detail}
+                else:
                     raise outcome
-        return results
 
     def close(self) -> None:
-        """Closes the connection to Triton, if there is one."""
-        self._pipeline.close()
+        """Closes the connection to Triton, if there is one and no other copy shares it."""
+        if not self._is_shared:
+            self._pipeline.close()
+
+    def __reduce__(self) -> tuple[type["Tagger"], tuple[object, ...]]:
+        return Tagger, (self._settings, self._messages, True)
 
     def __enter__(self) -> Self:
         return self
@@ -108,10 +164,17 @@ def load(
     holds. Raises SetupError, or UnavailableError if Triton is down.
     """
     given = dict(locals())
-    messages = _group(MessageSettings, given)
-    pipeline = load_pipeline(_group(PipelineSettings, given), messages)
+    return Tagger(_group(PipelineSettings, given), _group(MessageSettings, given))
+
+
+def _pipeline(settings: PipelineSettings, messages: MessageSettings) -> Pipeline:
+    pipeline = load_pipeline(settings, messages)
     pipeline.check_engine()
-    return Tagger(pipeline, messages.decoder())
+    return pipeline
+
+
+# Spark and multiprocessing unpickle a tagger again for every task.
+_shared_pipeline = lru_cache(_SHARED_PIPELINES)(_pipeline)
 
 
 def _group(kind: type[SettingsT], given: Mapping[str, object]) -> SettingsT:
