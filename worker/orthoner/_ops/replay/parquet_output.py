@@ -67,7 +67,7 @@ def _schema(has_number_ids: bool, has_texts_by_path: bool) -> Any:
     text, number = pa.string(), pa.int64()
     by_path = pa.map_(text, text)
     entity = {"text": text, "label": text, "start": number, "end": number, "score": pa.float64()}
-    entity |= dict.fromkeys(["origin", "field", "name", "id", "country"], text)
+    entity |= dict.fromkeys(["origin", "field", "name", "id", "country", "region"], text)
     entity |= dict.fromkeys(["latitude", "longitude"], pa.float64())
     source = {"topic": text, "partition": number, "offset": number, "timestamp": number}
     return pa.schema(

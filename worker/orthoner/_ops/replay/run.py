@@ -26,7 +26,7 @@ from orthoner._transport.kafka.topic_writer import Publisher
 from orthoner._transport.output_settings import OutputSettings
 from orthoner._transport.registry.codecs import decoder_for, encoder_for
 from orthoner._transport.settings import ConnectionSettings, SourceSettings
-from orthoner._worker.replies import Replier, warn_of_unredacted
+from orthoner._worker.replies import Replier
 
 log = logging.getLogger(__name__)
 
@@ -160,8 +160,6 @@ class Replay:
             )
             encoder = encoder_for(output, self.messages, topic, is_wide)
             replier = Replier(pipeline, decoder, topic, self.dead_letter, encoder, self.output)
-            if self.tagging.annotators.redaction.redact:
-                warn_of_unredacted(self.output)
             return TopicSink(replier, publisher(topic, self.dead_letter), is_dry)
         if self.destination == "-" and not is_dry:
             return FileSink(pipeline, decoder, sys.stdout.buffer)

@@ -1,11 +1,11 @@
 """From settings to what reads documents and writes results."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
 from orthoner._base.errors import require_extra
 from orthoner._messages.documents import Decoder
-from orthoner._messages.results import Encoder, JsonEncoder
+from orthoner._messages.results import Result, result_json
 from orthoner._messages.settings import MessageSettings
 from orthoner._transport.output_settings import OutputSettings
 from orthoner._transport.transport import Headers, Record
@@ -14,6 +14,23 @@ if TYPE_CHECKING:
     from orthoner._transport.registry.framing import Unframer
 
 _SCHEMA_ID = "__value_schema_id"
+
+
+class Encoder(Protocol):
+    """Both methods may raise UnavailableError or SetupError."""
+
+    def check(self) -> None: ...
+
+    def encode(self, result: Result, source: Record | None = None) -> bytes:
+        """The value to publish for the input record `source`. May raise DocumentError."""
+
+
+class JsonEncoder:
+    def check(self) -> None:
+        """It depends on nothing."""
+
+    def encode(self, result: Result, source: Record | None = None) -> bytes:
+        return result_json(result)
 
 
 def decoder_for(settings: MessageSettings) -> Decoder:

@@ -22,6 +22,7 @@ from orthoner._transport.registry import protobuf_results
 from orthoner._transport.registry.avro import AvroReader
 from orthoner._transport.registry.client import Registry
 from orthoner._transport.registry.protobuf import ProtobufReader
+from orthoner._transport.transport import Record
 
 _HEADER = struct.Struct(">bI")
 _GUID_END = 17
@@ -133,7 +134,7 @@ class FramingEncoder:
         """Registers the schema, once."""
         self._header  # noqa: B018
 
-    def encode(self, result: Result) -> bytes:
+    def encode(self, result: Result, source: Record | None = None) -> bytes:
         return self._header + self._body(result)
 
     @cached_property
