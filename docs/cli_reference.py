@@ -8,6 +8,7 @@ import typer
 
 from orthoner._base.settings import Settings
 from orthoner._cli.app import app
+from orthoner._pipeline.settings import PipelineSettings
 
 _INTRODUCTION = """\
 # Commands
@@ -15,13 +16,13 @@ _INTRODUCTION = """\
 <!-- Written by `make docs`. Edit the commands, not this file. -->
 
 Data goes to stdout, and logs and progress to stderr. The exit status is 0 when done, 1 on failure
-and 2 on wrong usage.
+and 2 on wrong usage. A command's `--help` has examples, and only the settings that apply to it.
 
 A [setting](#settings) is a flag, a variable and a key of the TOML file given as `--config`, in that
 order of precedence: `--dead-letter`, `ORTHONER_DEAD_LETTER`, and `dead-letter` or `dead_letter`.
 One file can serve all commands. It may say `format = 1`.
 """
-_HEADER = ["| Option | Value | Meaning |", "|---|---|---|"]
+_PIPELINE = [str(each.__doc__) for each in PipelineSettings().groups()]
 _GROUP_OF = {name: each for each in Settings.__subclasses__() for name in each.__struct_fields__}
 
 
@@ -33,14 +34,19 @@ def commands_of(group: Any, name: str) -> Iterator[tuple[str, Any]]:
             yield f"{name} {own}", command
 
 
-def _row(parameter: Any, context: typer.Context) -> str:
+def _item(parameter: Any, context: typer.Context) -> str:
     is_argument = parameter.param_type_name == "argument"
     names = [parameter.name.upper()] if is_argument else parameter.opts + parameter.secondary_opts
-    kind = parameter.display_type(context).strip("<>").replace(" range", "").replace("|", ", ")
-    value = "" if kind == "bool" else kind
+    kind = parameter.display_type(context).strip("<>")
+    choices = f" {kind}" if "|" in kind else ""
     shown = parameter.show_default if isinstance(parameter.show_default, str) else parameter.default
     meaning = f"{parameter.help or ''} {f'[default: {shown}]' if shown else ''}".strip()
-    return f"| {', '.join(f'`{name}`' for name in names)} | {value} | {meaning} |"
+    return f"- `{'/'.join(names)}{choices}`: {meaning}"
+
+
+def _group_names(groups: list[str]) -> str:
+    names = ", ".join(groups)
+    return names.replace(", ".join(_PIPELINE), "the pipeline's")
 
 
 def cli_reference() -> str:
@@ -52,16 +58,16 @@ def cli_reference() -> str:
         for parameter in command.params:
             if takes_settings and parameter.envvar and parameter.name in _GROUP_OF:
                 group = str(_GROUP_OF[parameter.name].__doc__)
-                settings.setdefault(group, {})[parameter.name] = _row(parameter, context)
-                groups[f"[{group}](#{group.lower().replace(' ', '-')})"] = None
+                settings.setdefault(group, {})[parameter.name] = _item(parameter, context)
+                groups[group] = None
             elif parameter.name != "config":
-                own.append(_row(parameter, context))
-        lines += [f"## {name}\n", inspect.cleandoc(command.help) + "\n"]
-        lines += [*_HEADER, *own, ""] if own else []
-        lines += [f"Settings, where they apply: {', '.join(groups)}.\n"] if groups else []
-    lines.append("## Settings\n")
+                own.append(_item(parameter, context))
+        lines += [f"## {name}\n", inspect.cleandoc(command.help).partition("\n\n")[0] + "\n"]
+        lines += [*own, ""] if own else []
+        lines += [f"Settings: {_group_names(list(groups))}.\n"] if groups else []
+    lines.append(f"## Settings\n\nThe pipeline's groups are {', '.join(_PIPELINE)}.\n")
     for group, rows in settings.items():
-        lines += [f"### {group}\n", *_HEADER, *rows.values(), ""]
+        lines += [f"### {group}\n", *rows.values(), ""]
     return "\n".join(lines)
 
 
