@@ -4,7 +4,9 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
+from itertools import chain
 
 import orjson
 import pytest
@@ -16,6 +18,9 @@ from tests.servers import document, ids
 from tests.support import ROOT
 
 UV = (sys.executable, "-m", "uv", "--quiet")
+LINE = document("a", "It is raining in Lisbon. Write to anna@example.org.")
+RUNTIME_EXTRAS = ("parquet", "registry", "tracing", "xl")
+NOT_IMPORTED = ("__init__", "triton_model")  # The latter runs inside Triton.
 
 
 def run(*command, **options):
@@ -38,6 +43,7 @@ def wheel(folder):
         "orthoner/_bundled/deploy/kafka/pom.xml",
         "orthoner/schemas/result.avsc",
     } <= sizes.keys()
+    assert any(name.endswith(".dist-info/licenses/NOTICE.md") for name in sizes)
     return path
 
 
@@ -55,31 +61,57 @@ def git_url(folder):
     return f"orthoner @ git+{clone.as_uri()}"
 
 
-@pytest.mark.parametrize("build", [wheel, git_url])
-def test_it_tags_and_works_with_no_torch_no_hub_and_no_writes(kafka, tmp_path, build):
-    run(*UV, "venv", "--python", sys.executable, tmp_path / "venv")
-    python, program = (tmp_path / "venv" / "bin" / name for name in ("python", "orthoner"))
-    pins = ("--constraint", ROOT / "requirements.lock")
-    run(*UV, "pip", "install", "--python", python, *pins, build(tmp_path))
-    assert not list((tmp_path / "venv").glob("lib/*/site-packages/torch"))
+def installed(folder, *arguments):
+    """The `bin` folder of a new environment."""
+    run(*UV, "venv", "--python", sys.executable, folder / "venv")
+    run(*UV, "pip", "install", "--python", folder / "venv/bin/python", *arguments)
+    return folder / "venv/bin"
 
-    cache, home = tmp_path / "cache", tmp_path / "home"
+
+def assert_tags_links_redacts_and_works(program, kafka, folder):
+    """With no hub and no home folder to write to."""
+    home = folder / "home"
     home.mkdir()
-    variables = {"ORTHONER_CACHE": str(cache), "HOME": str(home), "HF_HOME": str(home)}
+    variables = {"ORTHONER_CACHE": str(folder / "cache"), "HOME": str(home), "HF_HOME": str(home)}
     variables |= {"HF_HUB_OFFLINE": "1"}
-    line = document("a", "It is raining in Lisbon.")
-    tagged = run(program, "tag", "-", input=line, env=variables, cwd=home)
-    assert orjson.loads(tagged)["entities"][0]["text"] == "Lisbon"
     topics = Topics.create(kafka)
-    topics.publish([line])
+    topics.publish([LINE])
     command = ["env", "--chdir", home, program, "worker", *topics.flags()]
-    with Process(command, tmp_path / "log", variables) as worker:
+    with Process(command, folder / "log", variables) as worker:
         topics.wait_until_committed(worker)
-    assert (ids(topics), sorted(cache.rglob("*")), list(home.iterdir())) == (["a"], [], [])
-    tagged = run(program, "tag", "-", "--model", "multilingual-large", input=line, env=variables)
-    assert orjson.loads(tagged)["model"] == "multilingual-large:1"
-    missing = subprocess.run([program, "train", "x"], capture_output=True, text=True, check=False)
+    assert (ids(topics), list(folder.glob("cache/**/*"))) == (["a"], [])
+
+    flags = ("--link", "--redact", "personal", "--model", "multilingual-large")
+    result = orjson.loads(run(program, "tag", "-", *flags, input=LINE, env=variables, cwd=home))
+    assert result["model"] == "multilingual-large:1"
+    assert result["redacted"] == "It is raining in Lisbon. Write to [EMAIL]."
+    assert result["entities"][0]["id"] == "geonames:2267057"
+    assert list(home.iterdir()) == []
+
+
+def test_the_base_install_is_light_and_works_with_no_torch_and_no_hub(kafka, tmp_path):
+    programs = installed(tmp_path, "--constraint", ROOT / "requirements.lock", git_url(tmp_path))
+    files = (each for each in programs.parent.rglob("*") if not each.is_symlink())
+    assert sum(each.stat().st_size for each in files) < 475 * 2**20
+    assert_tags_links_redacts_and_works(programs / "orthoner", kafka, tmp_path)
+    missing = subprocess.run(
+        [programs / "orthoner", "train", "x"], capture_output=True, text=True, check=False
+    )
     assert "pip install '.[train]'" in missing.stderr
+
+
+def test_the_wheel_works_with_the_lowest_version_of_each_dependency(kafka, triton, tmp_path):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = (project["optional-dependencies"][name] for name in RUNTIME_EXTRAS)
+    named = [*project["dependencies"], *chain(*extras)]
+    programs = installed(tmp_path, "--resolution", "lowest-direct", wheel(tmp_path), *named)
+    assert_tags_links_redacts_and_works(programs / "orthoner", kafka, tmp_path)
+    served = run(programs / "orthoner", "tag", "-", "--triton", triton, input=LINE)
+    assert orjson.loads(served)["entities"][0]["text"] == "Lisbon"
+    sources = (ROOT / "worker").glob("orthoner/_*/**/*.py")
+    paths = (each.relative_to(ROOT / "worker").with_suffix("") for each in sources)
+    modules = [".".join(each.parts) for each in paths if each.name not in NOT_IMPORTED]
+    run(programs / "python", "-c", f"import {', '.join(modules)}", cwd=tmp_path)
 
 
 def test_a_mac_takes_only_the_wheel_of_its_own_processor():
