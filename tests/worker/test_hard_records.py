@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 import zstandard
 
-from orthoner._transport.kafka import inflating
+from orthoner._transport.kafka import patches
 from orthoner._transport.kafka.topics import TopicRules
 from tests.harness.servers import Topics, wait_until
 from tests.servers import (
@@ -15,6 +15,7 @@ from tests.servers import (
     document,
     drain,
     ids,
+    results,
     scripted_worker,
     settings_for,
 )
@@ -40,7 +41,10 @@ def test_keyless_records_reach_compacted_topics(kafka, request, guarantee, is_kn
         [{"key": b"k", "value": document("a")}, document("b"), document("b"), b"{", b"{"]
     )
     drain(topics, guarantee=guarantee)
-    assert ids(topics) == ["a", "b", "b"] or (guarantee, is_known_ahead) == (GUARANTEES[0], False)
+    replies = [(each["source"]["offset"], each["id"]) for each in results(topics)]
+    if guarantee == "at-least-once" and not is_known_ahead:
+        replies = list(dict.fromkeys(replies))  # The batch is done again after the refusal.
+    assert replies == [(0, "a"), (1, "b"), (2, "b")]
     keys = [{each.key for each in topics.read(t)} for t in (topics.output, topics.dead_letter)]
     assert (b"k" in keys[0], len(keys[0]), len(keys[1])) == (True, 3, 2)
 
@@ -106,7 +110,7 @@ def test_a_compressed_backlog_is_inflated_once_and_a_batch_at_a_time(topics, mon
 
 
 def test_a_record_that_inflates_past_every_limit_is_a_dead_letter(topics, monkeypatch):
-    monkeypatch.setattr(inflating, "LARGEST_MESSAGE", 2_000_000)
+    monkeypatch.setattr(patches, "LARGEST_MESSAGE", 2_000_000)
     monkeypatch.setattr("orthoner._messages.documents.MAX_RECORD_BYTES", 1_000_000)
     values = [document("a"), b" " * 3_000_000, document("z")]
     topics.publish(values, compression_type="zstd", batch_size=4_000_000)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+from msgspec import Struct
+
 # At least what Kafka's batch and record formats add to a record, and to each header.
 _RECORD_OVERHEAD = 100
 _HEADER_OVERHEAD = 10
@@ -22,12 +24,13 @@ Offsets = dict[tuple[str, int], Position]
 
 
 def wire_size(key: bytes | None, value: bytes | None, headers: Headers) -> int:
-    header_bytes = sum(len(name.encode()) + len(data) + _HEADER_OVERHEAD for name, data in headers)
-    return _RECORD_OVERHEAD + len(key or b"") + len(value or b"") + header_bytes
+    size = _RECORD_OVERHEAD + len(key or b"") + len(value or b"")
+    for name, data in headers:
+        size += len(name.encode()) + len(data) + _HEADER_OVERHEAD
+    return size
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(Struct, frozen=True, gc=False):
     """As consumed. A null header value has become empty."""
 
     topic: str
@@ -47,15 +50,15 @@ class Record:
         return f"{self.topic}:{self.partition}:{self.offset}"
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
-    """To be published."""
+class Message(Struct, frozen=True, gc=False):
+    """To be published. A `partition_key` chooses the partition in place of the key."""
 
     topic: str
     key: bytes | None
     value: bytes | None
     headers: Headers
     source_partition: int = 0
+    partition_key: bytes | None = None
 
     @property
     def size(self) -> int:
@@ -63,11 +66,12 @@ class Message:
 
     def partition(self, partitions: int) -> int:
         """The Java client's choice for a key. Without one, the input's order is kept."""
-        if self.key is None:
+        key = self.key if self.partition_key is None else self.partition_key
+        if key is None:
             return self.source_partition % partitions
         from kafka.partitioner.default import murmur2  # Slow to import, and files never need it.
 
-        return int(murmur2(self.key) & 0x7FFFFFFF) % partitions
+        return int(murmur2(key) & 0x7FFFFFFF) % partitions
 
 
 @dataclass(slots=True)

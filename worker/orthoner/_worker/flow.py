@@ -107,7 +107,8 @@ class Flow:
         limit = self._transport.max_message_bytes
         for work in works:
             if work.batch.is_deadly:
-                work.replies = self._replier.refuse(work.batch.records, _DEADLY, limit)
+                refuse = self._replier.outputs.refuse
+                work.replies = [refuse(each, _DEADLY, limit) for each in work.batch.records]
             elif work.batch.records:
                 work.replies = self._replier.reply(work.batch.records, limit)
 

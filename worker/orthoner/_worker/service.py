@@ -28,9 +28,10 @@ from orthoner._transport.kafka.topics import check_topic_names
 from orthoner._transport.output_settings import OutputSettings
 from orthoner._transport.registry.codecs import decoder_for, encoder_for
 from orthoner._transport.settings import ConnectionSettings, WorkerSettings
+from orthoner._worker.forwarding import Forwarding
 from orthoner._worker.loop import Worker
 from orthoner._worker.policies import Backoff
-from orthoner._worker.replies import MOST_ENTITIES, Replier, warn_of_unredacted
+from orthoner._worker.replies import MOST_ENTITIES, Replier
 from orthoner._worker.stage import Trace, untraced
 from orthoner._worker.supervisor import Supervisor
 
@@ -52,8 +53,6 @@ class Service:
         """Blocks until SIGTERM or SIGINT."""
         on_hangup(lambda: None)  # It would end the process, until there are lists to reload.
         check_topic_names(self.worker)
-        if self.tagging.annotators.redaction.redact:
-            warn_of_unredacted(self.output)
         name = self.worker.instance_id or uuid.uuid4().hex
         states = [Snapshot()] * self.worker.processes
         with ExitStack() as stack:
@@ -83,7 +82,6 @@ class Service:
         on_termination(sys.exit)
         for handler in logging.root.handlers:
             handler.addFilter(RepeatFilter())
-        connector = KafkaConnector(self.connection, settings, name)
         decoder = decoder_for(self.messages)
         is_wide = bool(
             self.tagging.annotators.linking.link or self.tagging.annotators.redaction.redact
@@ -95,7 +93,8 @@ class Service:
             stack.enter_context(watching_lists(pipeline))
             topics = (settings.output, settings.dead_letter)
             replier = Replier(pipeline, decoder, *topics, encoder, self.output)
-            trace = self._trace(stack, pipeline.model)
+            connector = KafkaConnector(self.connection, settings, name, replier.check_compacted)
+            trace = self._trace(stack, pipeline.model, replier.outputs.forwarding)
             worker = Worker(
                 connector.connect, replier, settings, bool(self.monitoring.http_port), trace
             )
@@ -115,11 +114,11 @@ class Service:
                 log.warning("%s Trying again in %.1f s.", outage, delay)
                 time.sleep(delay)
 
-    def _trace(self, stack: ExitStack, model: str) -> Trace:
+    def _trace(self, stack: ExitStack, model: str, forwarding: Forwarding) -> Trace:
         if not self.monitoring.otlp_endpoint:
             return untraced
         require_extra("tracing", "opentelemetry")
         from orthoner._worker.tracing import Tracing
 
-        tracing = Tracing(self.monitoring.otlp_endpoint, self.worker.group, model)
+        tracing = Tracing(self.monitoring.otlp_endpoint, self.worker.group, model, forwarding)
         return stack.enter_context(closing(tracing)).batch

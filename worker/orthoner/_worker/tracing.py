@@ -1,10 +1,11 @@
 """An OpenTelemetry span for each record that carries a W3C `traceparent`."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 
+from msgspec.structs import replace
 from opentelemetry import trace
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.resources import OTELResourceDetector, Resource
@@ -14,9 +15,10 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 
 from orthoner._base.errors import SetupError
 from orthoner._transport.transport import Record
+from orthoner._worker.forwarding import TRACEPARENT, Forwarding
 from orthoner._worker.replies import Reply
 
-_PARENT, _STATE = "traceparent", "tracestate"
+_TRACESTATE = "tracestate"
 _ROUTE = "/v1/traces"
 _EXPORT_SECONDS = 2
 # The messaging conventions are not stable yet, so the spans say which version they follow.
@@ -26,7 +28,7 @@ _CONVENTIONS = "https://opentelemetry.io/schemas/1.37.0"
 class Tracing:
     """Spans are exported in the background, and dropped if the collector is away."""
 
-    def __init__(self, endpoint: str, group: str, model: str) -> None:
+    def __init__(self, endpoint: str, group: str, model: str, forwarding: Forwarding) -> None:
         if not endpoint.startswith(("http://", "https://")):
             raise SetupError("--otlp-endpoint takes a URL, such as http://localhost:4318.")
         url = endpoint.rstrip("/").removesuffix(_ROUTE) + _ROUTE
@@ -36,6 +38,10 @@ class Tracing:
         self._provider.add_span_processor(BatchSpanProcessor(exporter, schedule_delay_millis=1000))
         self._tracer = self._provider.get_tracer("orthoner", schema_url=_CONVENTIONS)
         self._propagator = TraceContextTextMapPropagator()
+        # A tracestate is free text. It is exported with the span, and quoted in warnings.
+        keeps_state = forwarding.keeps_header(_TRACESTATE)
+        self._read_headers = (TRACEPARENT, _TRACESTATE) if keeps_state else (TRACEPARENT,)
+        logging.getLogger("opentelemetry.trace").setLevel(logging.ERROR)
         self._attributes = {
             "messaging.system": "kafka",
             "messaging.operation.name": "process",
@@ -65,9 +71,9 @@ class Tracing:
         carrier = {
             name: value.decode("latin-1")
             for name, value in record.headers
-            if name in (_PARENT, _STATE)
+            if name in self._read_headers
         }
-        if _PARENT not in carrier:
+        if TRACEPARENT not in carrier:
             return None
         context = self._propagator.extract(carrier)
         if not trace.get_current_span(context).get_span_context().is_valid:
@@ -96,7 +102,7 @@ class Tracing:
                 own: dict[str, str] = {}
                 self._propagator.inject(own, trace.set_span_in_context(span))
                 headers = [
-                    (name, own[_PARENT].encode() if name == _PARENT else value)
+                    (name, own[TRACEPARENT].encode() if name == TRACEPARENT else value)
                     for name, value in reply.message.headers
                 ]
                 replies[index] = Reply(reply.kind, replace(reply.message, headers=headers))

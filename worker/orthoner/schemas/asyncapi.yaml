@@ -13,7 +13,7 @@ channels:
         payload: {$ref: ./document.schema.json}
   output:
     address: entities
-    description: The topic given as --output. A result keeps its input's key and headers, unless they are dropped.
+    description: The topic given as --output. A result keeps its input's key and headers, unless they are dropped or redacted. With --emit record the payload is the cleaned input, and three headers give its place, as on a dead letter.
     messages:
       result:
         payload: {$ref: ./result.schema.json}
@@ -23,7 +23,7 @@ channels:
     messages:
       deadLetter:
         contentType: application/octet-stream
-        description: The original key, value and headers, and these headers too.
+        description: The original key, value and headers, unless they are dropped or redacted, and these headers too.
         headers:
           type: object
           required: [orthoner-error, orthoner-detail, orthoner-topic, orthoner-partition, orthoner-offset]
@@ -41,7 +41,9 @@ channels:
             orthoner-topic: {type: string}
             orthoner-partition: {type: string, pattern: "^[0-9]+$"}
             orthoner-offset: {type: string, pattern: "^[0-9]+$"}
+            orthoner-timestamp: {type: string, description: "The original's, in ms. It comes with either of the next two."}
             orthoner-truncated: {const: "true", description: The value was too big or is dropped.}
+            orthoner-redacted: {const: "true", description: The key or the headers are not the original's.}
 operations:
   receiveDocument:
     action: receive
