@@ -49,7 +49,7 @@ def compare(
 ) -> None:
     """Show what model or list B would change on your documents, and with gold whether it is better.
 
-    `orthoner compare multilingual:1 mine:2 topic:documents --since 2h --report report.html`
+    `orthoner compare multilingual-small mine:2 topic:documents --since 2h --report report.html`
 
     `orthoner compare names.csv new-names.csv documents.jsonl --max-changed 5% --markdown`
     """

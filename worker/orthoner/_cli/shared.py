@@ -15,7 +15,7 @@ from orthoner._language.codes import primary_subtag
 from orthoner._model.folder import SMALL_MODEL
 
 if TYPE_CHECKING:
-    from orthoner._evaluation.examples import ShownDocument
+    from orthoner._evaluation.examples import Examples
     from orthoner._evaluation.report import Report
     from orthoner._evaluation.tables import Summary
 
@@ -77,7 +77,7 @@ def present(
     as_json: object | None,
     page: Path | None,
     reports: Sequence["Report"],
-    examples: Sequence["ShownDocument"],
+    examples: "Examples",
     markdown: bool = False,
 ) -> None:
     """Prints the summary, or else `as_json`, and writes the HTML report to `page`."""

@@ -8,7 +8,7 @@ from orthoner._base.errors import SetupError
 from orthoner._data.corpora.labelled import Span
 from orthoner._data.sources.item import Item
 from orthoner._evaluation.evaluate import predicted
-from orthoner._evaluation.examples import ExampleKeeper, ShownDocument
+from orthoner._evaluation.examples import GOLD, ExampleKeeper, Examples, Finding, KeptDocument
 from orthoner._evaluation.figures import Difference, f1_difference
 from orthoner._evaluation.gold import GoldReader
 from orthoner._evaluation.predictions import Predictor
@@ -59,7 +59,8 @@ class _Agreement:
         self.totals: Counter[str] = Counter()
         self._named: Counter[tuple[str, str, str]] = Counter()  # kind, text, label
 
-    def add(self, text: str, first: Sequence[Span], second: Sequence[Span]) -> set[tuple[str, str]]:
+    def add(self, text: str, first: Sequence[Span], second: Sequence[Span]) -> bool:
+        """Returns whether they differ."""
         changes = list(_changes(first, second))
         self.documents += 1
         self.identical += not changes
@@ -70,7 +71,7 @@ class _Agreement:
             self._named[kind, text[span.start : span.end][:_NAME_CHARACTERS], label] += 1
         if len(self._named) > _MAX_DISTINCT_CHANGES:
             self._named = Counter(dict(self._named.most_common(_MAX_DISTINCT_CHANGES // 2)))
-        return {(kind, span.label) for kind, span, _ in changes}
+        return bool(changes)
 
     def changes(self, kind: str) -> Changes:
         ranked = sorted((-n, key[1], key[2]) for key, n in self._named.items() if key[0] == kind)
@@ -93,19 +94,19 @@ def compare(
     reader: GoldReader,
     models: Sequence[Predictor],
     labels: Sequence[str] = (),
-) -> tuple[ComparisonReport, list[ShownDocument]]:
+) -> tuple[ComparisonReport, Examples]:
     agreement, keeper, tallies = _Agreement(), ExampleKeeper(), [Tally(), Tally()]
     for gold, predictions in predicted(items, reader, models):
         first, second = (
             [s for s in p.spans if not labels or s.label in labels] for p in predictions
         )
-        findings = agreement.add(gold.document.text, first, second)
+        differs = agreement.add(gold.document.text, first, second)
         readings, lang = {"A": first, "B": second}, predictions[0].lang
         if reader.needs_gold:
-            readings = {"gold": gold.spans} | readings
+            readings = {GOLD: gold.spans} | readings
             for tally, prediction in zip(tallies, predictions, strict=True):
                 tally.add(gold, prediction._replace(lang=lang))
-        keeper.offer(gold.document, lang, findings, readings)
+        keeper.offer(gold, lang, differs, readings)
     if not agreement.documents:
         raise SetupError("The source holds no document to compare on. Check it, and its range.")
     comparison = ComparisonReport(
@@ -117,11 +118,18 @@ def compare(
         changes={kind: agreement.changes(kind) for kind in CHANGE_KINDS},
         skipped=dict(reader.skipped),
     )
+    scored = list(labels or reader.labels.known)
     if reader.needs_gold:
         warnings = reader.spans.warnings()
         scored = scored_labels(tallies[0], reader.labels.known, labels)
         _add_scores(comparison, tallies, scored, reader.mode, warnings)
-    return comparison, keeper.examples()
+    changed = agreement.documents - agreement.identical
+    return comparison, Examples(keeper, scored, _changes_in, changed)
+
+
+def _changes_in(document: KeptDocument) -> set[Finding]:
+    changes = _changes(document.spans["A"], document.spans["B"])
+    return {(kind, span.label) for kind, span, _ in changes}
 
 
 def _add_scores(

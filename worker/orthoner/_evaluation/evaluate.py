@@ -1,10 +1,12 @@
 """Scoring one predictor on a stream of gold documents."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from orthoner._base.errors import DocumentError
 from orthoner._data.sources.item import Item, in_batches
-from orthoner._evaluation.examples import ExampleKeeper, ShownDocument
+from orthoner._evaluation.errors import mismatches
+from orthoner._evaluation.examples import GOLD, ExampleKeeper, Examples, Finding, KeptDocument
 from orthoner._evaluation.gold import Gold, GoldReader
 from orthoner._evaluation.predictions import Prediction, Predictor, PublishedPredictor
 from orthoner._evaluation.report import Report, build_report, scored_labels
@@ -28,12 +30,14 @@ def predicted(
 
 def evaluate(
     items: Iterable[Item], reader: GoldReader, predictor: Predictor, labels: Sequence[str] = ()
-) -> tuple[Report, list[ShownDocument]]:
+) -> tuple[Report, Examples]:
     tally, keeper = Tally(), ExampleKeeper()
+    documents: Counter[frozenset[str]] = Counter()  # by the labels in which they are wrong
     for gold, [prediction] in predicted(items, reader, [predictor]):
-        errors = tally.add(gold, prediction)
-        readings = {"gold": gold.spans, "model": prediction.spans}
-        keeper.offer(gold.document, prediction.lang, errors, readings)
+        wrong = tally.add(gold, prediction)
+        documents[wrong] += 1
+        spans = {GOLD: gold.spans, "model": prediction.spans}
+        keeper.offer(gold, prediction.lang, bool(wrong), spans)
     warnings = reader.spans.warnings()
     known = predictor.labels
     if isinstance(predictor, PublishedPredictor):
@@ -45,4 +49,10 @@ def evaluate(
     )
     if isinstance(predictor, PublishedPredictor):
         report["join"] = predictor.finish()
-    return report, keeper.examples()
+
+    def errors_in(document: KeptDocument) -> set[Finding]:
+        found = mismatches(document.units[GOLD], document.units["model"])
+        return {(kind, each.label) for each in found if (kind := each.kind(scored))}
+
+    with_errors = sum(count for wrong, count in documents.items() if wrong.intersection(scored))
+    return report, Examples(keeper, scored, errors_in, with_errors)

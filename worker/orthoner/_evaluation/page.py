@@ -1,43 +1,48 @@
-"""The self-contained HTML report. Every value passes through the template's escaping."""
+"""The self-contained HTML report. Users' text is escaped by the template, or is data in JSON."""
 
+from base64 import b64encode
 from collections.abc import Sequence
+from hashlib import sha256
 from pathlib import Path
 
 import jinja2
+import orjson
 
 from orthoner._base.terminal import printable
-from orthoner._evaluation.examples import ShownDocument
+from orthoner._evaluation.examples import Examples
 from orthoner._evaluation.report import Report
 from orthoner._evaluation.tables import Summary
+from orthoner._http.page import page_file
 
 PAGE_FORMAT = 1
 # Okabe and Ito's, which stay apart under colour blindness.
 _COLOURS = ["#0072b2", "#009e73", "#d55e00", "#cc79a7", "#e69f00", "#56b4e9", "#777777"]
+_FOLDER = Path(__file__).parent
 
 
-def render_page(
-    summary: Summary, reports: Sequence[Report], examples: Sequence[ShownDocument]
-) -> str:
+def render_page(summary: Summary, reports: Sequence[Report], examples: Examples) -> str:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader(_FOLDER),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters["printable"] = printable
-    shown = {p.label for each in examples for pieces in each.readings.values() for p in pieces}
-    scored = [label for report in reports for label in report["entity"]["labels"]]
-    labels = list(dict.fromkeys([*scored, *sorted(shown - {""})]))
+    colours = {label: _COLOURS[n % len(_COLOURS)] for n, label in enumerate(examples.scored)}
+    data = {
+        "documents": [orjson.Fragment(orjson.dumps(each).decode()) for each in examples],
+        "withFindings": examples.with_findings,
+        "colours": list(colours.items()),
+    }
+    script = page_file("marks.js") + (_FOLDER / "page.js").read_text("utf-8")
     return environment.get_template("page.html").render(
         format=PAGE_FORMAT,
         summary=summary,
         reports=reports,
-        examples=examples,
-        colours={label: _COLOURS[index % len(_COLOURS)] for index, label in enumerate(labels)},
-        choices={
-            "lang": sorted({each.lang for each in examples}),
-            "kind": sorted({kind for each in examples for kind, _ in each.findings}),
-            "label": sorted({label for each in examples for _, label in each.findings}),
-        },
+        colours=colours,
+        data=orjson.dumps(data).decode().replace("<", "\\u003c"),  # Or it could end its element.
+        style=page_file("marks.css"),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )

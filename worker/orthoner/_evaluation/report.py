@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Generic, NotRequired, TypedDict, TypeVar
 
 from orthoner._base.errors import SetupError
+from orthoner._evaluation.errors import ERROR_KINDS
 from orthoner._evaluation.figures import (
     CalibrationReport,
     EntityFigures,
@@ -12,7 +13,7 @@ from orthoner._evaluation.figures import (
 )
 from orthoner._evaluation.predictions import Join
 from orthoner._evaluation.scoring import Figures, figures
-from orthoner._evaluation.tally import ERROR_KINDS, NO_ENTITY, Cell, Tally
+from orthoner._evaluation.tally import NO_ENTITY, Cell, Tally
 
 REPORT_SCHEMA = 1
 
@@ -91,6 +92,14 @@ def _confusion(tally: Tally, sides: Sequence[str]) -> dict[str, dict[str, int]]:
     return matrix
 
 
+def _errors(cell: Cell, scored: Sequence[str]) -> dict[str, int]:
+    counts = dict.fromkeys(ERROR_KINDS, 0)
+    for mismatch, count in cell.mismatches.items():
+        if kind := mismatch.kind(scored):
+            counts[kind] += count
+    return counts
+
+
 def _scores(tally: Tally, labels: Sequence[str], lang: str | None) -> Scores:
     whole, cells = tally.total(labels, lang), {each: tally.total([each], lang) for each in labels}
 
@@ -104,6 +113,6 @@ def _scores(tally: Tally, labels: Sequence[str], lang: str | None) -> Scores:
         entity=by_label(entity_figures),
         token=token,
         token_weighted_f1=weighted / max(token["micro"]["support"], 1),
-        errors=by_label(lambda cell: {kind: cell.errors[kind] for kind in ERROR_KINDS}),
+        errors=by_label(lambda cell: _errors(cell, labels)),
         calibration=by_label(lambda cell: calibration(cell, with_curve=lang is None)),
     )

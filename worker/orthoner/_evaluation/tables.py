@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from orthoner._evaluation.compare import ComparisonReport
+from orthoner._evaluation.errors import ERROR_KINDS
 from orthoner._evaluation.figures import (
     MIN_DOCUMENTS,
     MIN_ENTITIES,
@@ -13,7 +14,6 @@ from orthoner._evaluation.figures import (
 from orthoner._evaluation.gates import Gate
 from orthoner._evaluation.report import Report, Scores
 from orthoner._evaluation.scopes import ScoredRun
-from orthoner._evaluation.tally import ERROR_KINDS
 
 _ALL = "micro"
 _SCORE_COLUMNS = ["precision", "recall", "F1", "95% interval", "support", "token F1"]

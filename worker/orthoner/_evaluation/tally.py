@@ -1,7 +1,7 @@
 """Additive counts for each language and label. Their size does not grow with the documents."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from zlib import crc32
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from orthoner._base.errors import SetupError
 from orthoner._data.corpora.labelled import Span, touched_tokens
+from orthoner._evaluation.errors import Mismatch, mismatches
 from orthoner._evaluation.gold import Gold
 from orthoner._evaluation.predictions import Prediction
 
@@ -18,7 +19,6 @@ BLOCKS = 1024
 SCORE_BINS = 100
 MAX_CELLS = 5000
 NO_ENTITY = "O"
-ERROR_KINDS = ("missed", "spurious", "boundary", "label")
 GOLD, PREDICTED, CORRECT = range(3)
 
 
@@ -28,14 +28,14 @@ class Cell:
     tokens: NDArray[np.int64] = field(default_factory=lambda: np.zeros(3, np.int64))
     # For each bin of scores: predicted spans, correct ones, and the sum of their scores.
     bins: NDArray[np.float64] = field(default_factory=lambda: np.zeros((SCORE_BINS, 3)))
-    errors: Counter[str] = field(default_factory=Counter)
+    mismatches: Counter[Mismatch] = field(default_factory=Counter)
 
     def __add__(self, other: "Cell") -> "Cell":
         return Cell(
             self.entities + other.entities,
             self.tokens + other.tokens,
             self.bins + other.bins,
-            self.errors + other.errors,
+            self.mismatches + other.mismatches,
         )
 
 
@@ -45,8 +45,8 @@ class Tally:
         self.documents: Counter[str] = Counter()  # by language
         self.confusion: Counter[tuple[str, str]] = Counter()  # gold and predicted, at equal bounds
 
-    def add(self, gold: Gold, prediction: Prediction) -> set[tuple[str, str]]:
-        """Returns the document's errors, as kinds with their labels."""
+    def add(self, gold: Gold, prediction: Prediction) -> frozenset[str]:
+        """Returns the labels in which the prediction is wrong."""
         lang = prediction.lang
         block = crc32(str(gold.document.id).encode()) % BLOCKS
         self.documents[lang] += 1
@@ -67,10 +67,10 @@ class Tally:
         if expected or found:
             self._add_tokens(lang, gold, prediction.spans)
             self._add_confusion(expected, found)
-        errors = list(_errors(expected, found))
-        for kind, label in errors:
-            self._cell(lang, label).errors[kind] += 1
-        return set(errors)
+        wrong = list(mismatches(expected, found))
+        for each in wrong:
+            self._cell(lang, each.label).mismatches[each] += 1
+        return frozenset(each.label for each in wrong)
 
     def total(self, labels: Collection[str], lang: str | None = None) -> Cell:
         chosen = (c for key, c in self.cells.items() if key[1] in labels and lang in (None, key[0]))
@@ -108,20 +108,3 @@ class Tally:
         truth, guess = ({span[:2]: span.label for span in spans} for spans in (expected, found))
         for bounds in truth.keys() | guess.keys():
             self.confusion[truth.get(bounds, NO_ENTITY), guess.get(bounds, NO_ENTITY)] += 1
-
-
-def _errors(expected: Sequence[Span], found: Sequence[Span]) -> Iterator[tuple[str, str]]:
-    """One for each gold span that was not found, and each found one that touches no gold."""
-    guesses, bounds = set(found), {span[:2] for span in found}
-    for span, is_touched in zip(expected, _overlapped(expected, found), strict=True):
-        if span not in guesses:
-            kind = "label" if span[:2] in bounds else "boundary" if is_touched else "missed"
-            yield kind, span.label
-    for span, is_touched in zip(found, _overlapped(found, expected), strict=True):
-        if not is_touched:
-            yield "spurious", span.label
-
-
-def _overlapped(spans: Sequence[Span], others: Sequence[Span]) -> Iterator[bool]:
-    starts, ends = [other.start for other in others], [other.end for other in others]
-    return (each.start < each.end for each in (touched_tokens(s, starts, ends) for s in spans))
