@@ -6,7 +6,7 @@ from pathlib import Path
 
 from orthoner._data.sources.file import DocumentFile
 from orthoner._data.sources.item import Item
-from orthoner._engines.runtimes import load_runtime
+from orthoner._engines.loading import Model, load_network
 from orthoner._evaluation.evaluate import evaluate
 from orthoner._evaluation.gold import GoldReader, LabelMap
 from orthoner._evaluation.predictions import Predictor
@@ -42,5 +42,5 @@ def pipeline_with(folder: ModelFolder, changed: Mapping[str, Alignment]) -> Pipe
     """In float32, with some languages aligned otherwise than the model has them."""
     lexicon = folder.lexicon()
     lexicon = lexicon.with_alignments(lexicon.languages, {**lexicon.alignments, **changed})
-    runtime = load_runtime(ModelSettings(precision="float32"), folder, lexicon)
-    return Pipeline(folder.manifest, lexicon, folder.crf(), runtime, LangidIdentifier())
+    network = load_network(ModelSettings(precision="float32"), folder, lexicon)
+    return Pipeline(Model(folder.manifest, lexicon, folder.crf(), network), LangidIdentifier())

@@ -4,13 +4,16 @@ import os
 import subprocess
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 
 from orthoner._annotators.order import annotators_for
 from orthoner._annotators.settings import AnnotatorSettings
-from orthoner._engines.encoding import encoder
-from orthoner._engines.engine import Runtime, computed
+from orthoner._engines.engine import computed
+from orthoner._engines.loading import Model
+from orthoner._engines.network import Network
+from orthoner._engines.word_cache import CachedWords
 from orthoner._language.langid import LangidIdentifier
 from orthoner._messages.documents import Document
 from orthoner._messages.settings import MessageSettings
@@ -73,7 +76,7 @@ class ScriptedEngine:
         pass
 
 
-def scripted_pipeline(engine, annotators=(), identifier=None, **reading):
+def scripted_model(engine, **changes):
     """English and German are aligned. The table serves a few scripts, and not Khmer."""
     scripts = ["Latn", "Arab", "Hans", "Jpan", "Thai", "Cyrl"]
     tables = {"t": TableSource(kind="words", source="", fingerprint=FINGERPRINT, scripts=scripts)}
@@ -92,11 +95,13 @@ def scripted_pipeline(engine, annotators=(), identifier=None, **reading):
     alignments = dict.fromkeys(languages, Alignment())
     lexicon = Lexicon(tables, lambda name: table, languages, alignments, {"no": "nb"})
     crf = Crf(np.zeros(len(TAGS)), np.zeros(len(TAGS)), np.zeros((len(TAGS), len(TAGS))))
+    network = Network(CachedWords(lexicon, lambda each: each.features[:, [WORD_COLUMN]]), engine)
+    return Model(msgspec.structs.replace(manifest, **changes), lexicon, crf, network)
+
+
+def scripted_pipeline(engine, annotators=(), identifier=None, **reading):
     identifier = identifier or LangidIdentifier()
-    runtime = Runtime(encoder(lexicon, lambda each: each.features[:, [WORD_COLUMN]]), engine)
-    return Pipeline(
-        manifest, lexicon, crf, runtime, identifier, annotators, reading=Reading(**reading)
-    )
+    return Pipeline(scripted_model(engine), identifier, annotators, reading=Reading(**reading))
 
 
 def tag_one(text, script, lang="en", offset_unit="codepoint", markup="none", **settings):

@@ -4,20 +4,25 @@ import logging
 from contextlib import suppress
 
 from orthoner._base.errors import SetupError
-from orthoner._model.folder import LARGE_MODEL, SMALL_MODEL, find_model
+from orthoner._model.folder import LARGE_MODEL, SMALL_MODEL, XL_MODEL, find_model
 from orthoner._model.settings import ModelSettings
 
 log = logging.getLogger(__name__)
 
 
+def second_model(settings: ModelSettings) -> str:
+    """Empty if there is no cascade."""
+    return settings.second_model or (LARGE_MODEL if settings.cascade else "")
+
+
 def chosen_model(settings: ModelSettings) -> str:
     """With Triton, the best that it holds. Raises UnavailableError while it cannot be asked."""
-    if settings.model or settings.cascade or not settings.triton:
+    if settings.model or second_model(settings) or not settings.triton:
         return settings.model or SMALL_MODEL
     from orthoner._engines.triton import first_held  # gRPC is slow to import.
 
     versions = {}
-    for name in (LARGE_MODEL, SMALL_MODEL):
+    for name in (XL_MODEL, LARGE_MODEL, SMALL_MODEL):
         with suppress(SetupError):  # An image may leave a model out.
             versions[name] = find_model(name).name
     if (held := first_held(settings, versions)) is None:

@@ -1,4 +1,4 @@
-"""The engine seam: the codes of a ragged batch in, and its emissions out."""
+"""The engine seam: the codes of a ragged batch in, and a row of emissions for each code out."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from orthoner._base.arrays import Bools, Ints
 from orthoner._text.words import Words
 
-Codes = NDArray[Any]  # [words, width]. The model's format decides the width and the type.
+Codes = NDArray[
+    Any
+]  # [words or pieces, width]. The model's encoder decides the width and the type.
 Emissions = NDArray[np.float32]  # [tokens, tags]
 
 # Words, their languages, and each word's index among those; to the codes, and which words have no
@@ -25,7 +27,7 @@ class Engine(Protocol):
         """Raises unless the engine serves the model."""
 
     def submit(self, codes: Codes, lengths: Ints) -> Future[Emissions]:
-        """`lengths` cuts `codes` into one or more sentences, of 1 to WINDOW_TOKENS tokens each.
+        """`lengths` cuts `codes` into one or more sentences, as the model's encoder gives them.
 
         Only the future raises. A remote engine works on while the caller does.
         """
@@ -33,21 +35,13 @@ class Engine(Protocol):
     def close(self) -> None: ...
 
 
-class Runtime(NamedTuple):
-    """What a model format provides. The engine reads the codes of this encoder and of no other."""
-
-    encode: Encode
-    engine: Engine
-    # Tokens and their sentences' lengths, to the words to encode in their place.
-    in_context: Callable[[Words, Ints], Words] = lambda words, _: words
-
-
 class Requests(NamedTuple):
-    """A ragged batch as a model's format sends it to a server."""
+    """A ragged batch as it is sent to a server."""
 
     inputs: Iterable[Mapping[str, NDArray[Any]]]  # each request's tensors, by name
     output_name: str
     join: Callable[[list[NDArray[np.float32]]], Emissions]  # raises ValueError on wrong shapes
+    at_once: int = 64  # the most that may be in flight
 
 
 def computed(call: Callable[[], Emissions]) -> Future[Emissions]:

@@ -34,10 +34,13 @@ MAX_REQUEST_BYTES = 2 * 1024 * 1024
 _FEATURE_HALVES = 2 * FEATURE_COLUMNS
 
 
+def graph_codes(word_graph: bytes, is_int8: bool) -> CodesOf:
+    return partial(_int8_codes if is_int8 else _float_codes, Session(word_graph, WORD_INPUTS))
+
+
 def from_graphs(word_graph: bytes, sentence_graph: bytes) -> tuple[CodesOf, OnnxEngine]:
     engine = OnnxEngine(sentence_graph)
-    codes_of = _int8_codes if engine.is_quantised else _float_codes
-    return partial(codes_of, Session(word_graph, WORD_INPUTS)), engine
+    return graph_codes(word_graph, engine.is_quantised), engine
 
 
 def _float_codes(words: Session, embedded: Embedded) -> Codes:

@@ -41,9 +41,14 @@ def with_starts(codes: Codes, lengths: Ints) -> Codes:
     return marked
 
 
-def ragged_requests(codes: Codes, lengths: Ints) -> Requests:
+def ragged_requests(
+    codes: Codes, lengths: Ints, size: int = REQUEST_TOKENS, at_once: int = 8
+) -> Requests:
+    """Whole sentences, of about `size` codes to a request."""
     starts = starts_of(lengths)
-    cuts = starts[1:][np.diff(starts // REQUEST_TOKENS) > 0]
+    cuts = starts[1:][np.diff(starts // size) > 0]
     parts = np.split(with_starts(codes, lengths), cuts)
     inputs = ({INPUT_NAME: part[None]} for part in parts)
-    return Requests(inputs, OUTPUT_NAME, lambda outputs: np.concatenate(outputs, axis=1)[0])
+    return Requests(
+        inputs, OUTPUT_NAME, lambda outputs: np.concatenate(outputs, axis=1)[0], at_once
+    )

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import closing, suppress
+from itertools import islice
 
 import numpy as np
 
@@ -76,12 +77,16 @@ class TritonEngine:
         self._background.close()
 
     def _send(self, codes: Codes, lengths: Ints) -> Callable[[], Emissions]:
-        """All requests are in flight at once. The returned call waits for them."""
-        inputs, output_name, join = self._requests_of(codes, lengths)
-        calls = [self._channel.send(infer_request(self._model, tensors)) for tensors in inputs]
+        """Sends the first requests. The returned call sends one more for each answer, and waits."""
+        inputs, output_name, join, at_once = self._requests_of(codes, lengths)
+        sent = (self._channel.send(infer_request(self._model, tensors)) for tensors in inputs)
+        calls = list(islice(sent, at_once))
 
         def receive() -> Emissions:
-            error = next(filter(None, (call.exception() for call in calls)), None)
+            for call in calls:
+                if error := call.exception():
+                    break
+                calls.extend(islice(sent, 1))
             if error is None:
                 with suppress(ValueError, AttributeError):  # a tensor that is cut short, or absent
                     emissions = join([call.result().as_numpy(output_name) for call in calls])

@@ -6,14 +6,35 @@ from collections.abc import Sequence
 import numpy as np
 
 from orthoner._base.arrays import Ints
-from orthoner._engines.encoding import english_codes
+from orthoner._engines.encoding import CodesOf, encoder, english_codes
 from orthoner._engines.engine import Encode
+from orthoner._engines.network import CHUNK_TOKENS, Encoded, Sentences
+from orthoner._model.lexicon import Lexicon
+from orthoner._model.manifest import PIVOT
 from orthoner._model.vectors.hash_index import ABSENT, HashIndex
+from orthoner._model.vectors.unigram_table import UnigramTable
 from orthoner._text.words import Words
 
 _MAX_BYTES = 64 * 1024 * 1024
 _MAX_WORDS = 300_000
 _STRIDE = 16
+
+
+class CachedWords:
+    """The encoder of a model that reads a code for each word."""
+
+    def __init__(self, lexicon: Lexicon, codes_of: CodesOf) -> None:
+        self._cache = WordCache(encoder(lexicon, codes_of), CHUNK_TOKENS)
+        self._table = lexicon.embedder(PIVOT).table
+
+    def __call__(self, sentences: Sentences) -> Encoded:
+        words, lengths = sentences.words, sentences.lengths
+        if isinstance(self._table, UnigramTable):
+            words = self._table.in_context(words, lengths)
+        slots = self._cache.slots(words, sentences.languages, sentences.language_of.repeat(lengths))
+        return Encoded(
+            self._cache.codes.take(slots, axis=0), lengths, self._cache.is_unknown[slots]
+        )
 
 
 class WordCache:

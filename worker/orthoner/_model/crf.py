@@ -4,6 +4,7 @@ Tag 0 is O. Label i has B at 2i + 1 and I at 2i + 2. An I may only follow its ow
 Sentences come as flat arrays: `emissions` is [tokens, tags], and `lengths` (all above 0) cuts it.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,14 @@ class Spans(NamedTuple):
     def take(self, chosen: Ints | Bools) -> "Spans":
         starts, ends, labels, scores = self
         return Spans(starts[chosen], ends[chosen], labels[chosen], scores[chosen])
+
+
+_NONE = np.empty(0, np.int64)
+NO_SPANS = Spans(_NONE, _NONE, _NONE, np.empty(0))
+
+
+def joined(parts: Iterable[Spans]) -> Spans:
+    return Spans._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def legal_moves(tags: int) -> tuple[Bools, Bools]:

@@ -1,10 +1,11 @@
 """Finding a model version's folder, and loading the worker's files from it."""
 
 import hashlib
+import lzma
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -12,16 +13,19 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from orthoner._base.bundled import bundled
-from orthoner._base.errors import SetupError
+from orthoner._base.errors import SetupError, require_extra
 from orthoner._base.structs import check_format, convert
 from orthoner._model.crf import Crf
 from orthoner._model.lexicon import Lexicon
-from orthoner._model.manifest import MANIFEST_FORMAT, Manifest
+from orthoner._model.manifest import MANIFEST_FORMAT, Base, Manifest
 from orthoner._model.vectors.bert_import import Projection
 from orthoner._model.vectors.embedder import Alignment
 from orthoner._model.vectors.sources import open_table, prepare_table
 from orthoner._model.vectors.table import Vectors, VectorTable
 from orthoner._model.vectors.unigram_table import UnigramTable
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
 
 SMALL_MODEL, LARGE_MODEL, XL_MODEL = "multilingual-small", "multilingual-large", "multilingual-xl"
 FIRST_MODEL = SMALL_MODEL
@@ -37,6 +41,8 @@ TABLE_FILE = "table.safetensors"
 ENCODER_FILE = "encoder.safetensors"
 READER_FILE = "reader.safetensors"
 ADAPTER_FILE = "adapter.safetensors"
+CHANNELS_FILE = "channels.safetensors"
+TOKENIZER_FILE = "tokenizer.json.xz"
 WORD_FILES = (TABLE_FILE, ENCODER_FILE, ALIGNMENT_FILE)  # what models on word codes may share
 
 
@@ -115,8 +121,25 @@ class ModelFolder:
     def crf(self) -> Crf:
         return Crf(**self.arrays(CRF_FILE))
 
+    @property
+    def base(self) -> Base:
+        if self.manifest.base is None:
+            raise SetupError(
+                f"{self.path / MANIFEST_FILE} names no `base`. Export the model again."
+            )
+        return self.manifest.base
+
+    def tokenizer(self) -> "Tokenizer":
+        require_extra("xl", "tokenizers")
+        from tokenizers import Tokenizer
+
+        return Tokenizer.from_buffer(lzma.decompress(self.read(TOKENIZER_FILE)))
+
     def lexicon(self) -> Lexicon:
-        has_table = TABLE_FILE in self.manifest.checksums
+        """A transformer's has its languages, and no table to look words up in."""
+        if self.manifest.encoder == "transformer":
+            return Lexicon({}, {}.__getitem__, self.manifest.languages, {}, self.manifest.aliases)
+        has_table = any(table.kind == "unigram" for table in self.manifest.tables.values())
         table = UnigramTable.stored(self.arrays(TABLE_FILE)) if has_table else None
         return lexicon_of(self.manifest, self.arrays(ALIGNMENT_FILE), table)
 

@@ -44,7 +44,8 @@ class Lexicon:
         return self._listed_as(lang) in self.languages
 
     def supports(self, lang: str) -> bool:
-        return self._table_name(lang) is not None
+        """A model with no table reads any language."""
+        return not self.tables or self._table_name(lang) is not None
 
     def spellings(self, languages: Sequence[str]) -> dict[str, str]:
         """Each of the languages by every code that the model takes for it, as `no` for `nb`."""

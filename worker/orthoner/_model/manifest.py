@@ -11,6 +11,7 @@ from orthoner._base.arrays import Floats
 
 MANIFEST_FORMAT = 3
 PIVOT = "en"
+_SMALL_MODELS_DOUBTS = (1.0, 0.04, 0.03, 0.02, 0.015, 0.01, 0.005, 0.002, 0.001, 0.0005, 0.0)
 
 TableKind = Literal["pieces", "words", "subwords"]
 # `vectors`: a graph turns a word's aligned vector into its code, on Triton too.
@@ -85,6 +86,9 @@ class Base(Entry, frozen=True, kw_only=True):
     sha256: Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]  # of its model.safetensors
     layers: int  # how many of its first layers are used
     window: int  # the most pieces that it reads at once, with the two that mark the ends
+    heads: int
+    first_position: int  # RoBERTa counts from after its padding id, and BERT from 0
+    epsilon: float  # of its norms
 
 
 class Probe(Entry, frozen=True, kw_only=True):
@@ -131,6 +135,8 @@ class Manifest(Entry, frozen=True, kw_only=True):
     coarse: dict[str, str] = {}  # what a fine label is shown as, where "" is nothing
     shares: str = ""  # NAME:VERSION, whose folder holds the files that this one lacks
     measured: dict[str, Measured] = {}  # by language
+    # For a cascade: the doubt over which lie 0%, 10%, ..., 100% of the words of dev text.
+    doubts: tuple[float, ...] = _SMALL_MODELS_DOUBTS
 
     def __post_init__(self) -> None:
         """Before format 3, the format's number told the encoder, and the recipe the reader."""

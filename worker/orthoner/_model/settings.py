@@ -15,9 +15,17 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
             "or the best that Triton holds."
         ),
     ] = ""
-    cascade: Annotated[
-        bool, about("Have multilingual-large read again the sentences that the model is unsure of.")
-    ] = False
+    second_model: Annotated[
+        str,
+        about(
+            "A model that reads again the sentences that the first is unsure of, such as "
+            "multilingual-xl. With --triton, only this one runs there."
+        ),
+    ] = ""
+    cascade: Annotated[bool, about("Short for --second-model multilingual-large.")] = False
+    cascade_share: Annotated[
+        float, about("The share of typical text's words that the second model reads.", ge=0, le=1)
+    ] = 0.4
     label_set: Annotated[
         Literal["coarse", "fine"],
         about("`fine` splits MISC into kinds, and adds DATE, TIME, MONEY and PERCENT."),
@@ -30,7 +38,7 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
         bool, about("Give a name one label throughout a document, and find its short forms.")
     ] = True
     precision: Annotated[
-        Literal["int8", "float32"], about("Of the in-process network. Triton's is float32.")
+        Literal["int8", "float32"], about("Of the in-process network. Triton chooses its own.")
     ] = "int8"
     triton: Annotated[
         str,

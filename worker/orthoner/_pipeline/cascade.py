@@ -1,49 +1,107 @@
-"""A second reading, by the large model, of the sentences that the small one is unsure of."""
+"""A second reading, by another model, of the sentences that the first one is unsure of."""
 
-from typing import NamedTuple
+import logging
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from orthoner._base.arrays import Bools, Ints
-from orthoner._base.errors import SetupError
-from orthoner._engines.engine import Engine
-from orthoner._model.crf import Crf, Spans
-from orthoner._model.folder import ENCODER_FILE, SMALL_MODEL
+from orthoner._base.arrays import Bools, Floats, Ints
+from orthoner._engines.loading import Model
+from orthoner._model.crf import Spans, joined
+from orthoner._model.label_set import LEFT_OUT, LabelSet, LabelSetName
 from orthoner._model.manifest import Manifest
+from orthoner._pipeline.reading import Chunk, ChunkReader, Decoded
+from orthoner._pipeline.statistics import Statistics
 
-_SURE = 0.7  # A quarter of the dev sentences lie under it.
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_SENTENCE_COST = 10  # in words
 
 
 class Cascade(NamedTuple):
-    """The second model. It reads the codes of the first."""
+    """The second model reads each sentence whose doubt is over the threshold."""
 
-    manifest: Manifest
-    engine: Engine
-    crf: Crf
+    model: Model
+    threshold: float
 
 
-def check_pair(first: Manifest, second: Manifest) -> None:
-    has_same_codes = first.checksums.get(ENCODER_FILE) == second.checksums[ENCODER_FILE]
-    if first.name == second.name or not has_same_codes or first.labels != second.labels:
-        raise SetupError(
-            f"--cascade cannot hand sentences from {first.name} to {second.name}: it needs another "
-            f"model with the same word encoder and labels. Choose --model {SMALL_MODEL}, "
-            "or leave out --cascade."
+def threshold_for(first: Manifest, share: float) -> float:
+    """The doubt over which lie that share of the words of the first model's dev text."""
+    if share in (0, 1):
+        return -np.inf if share else np.inf
+    return float(np.interp(share, np.linspace(0, 1, len(first.doubts)), first.doubts))
+
+
+def doubts(chunk: Chunk, reading: Decoded) -> Floats:
+    """For each sentence, how many mistakes the model expects in it, for what it costs to read.
+
+    A span may be wrong, and a token outside all spans may be a name that was missed.
+    """
+    spans = reading.spans.take(reading.spans.labels != LEFT_OUT)
+    mistakes = np.where(_covered(spans, len(chunk.tokens)), 0, reading.odds.sum(axis=1))
+    mistakes[spans.starts] = 1 - spans.scores
+    found: Floats = np.add.reduceat(mistakes, chunk.lengths.cumsum() - chunk.lengths)
+    return found / (chunk.lengths + _SENTENCE_COST)
+
+
+class SecondReader:
+    """Results have the first model's labels. One that the second lacks keeps its first reading."""
+
+    def __init__(
+        self,
+        cascade: Cascade,
+        labels: list[str],
+        label_set: LabelSetName,
+        statistics: Statistics,
+        with_odds: bool,
+    ) -> None:
+        manifest = cascade.model.manifest
+        own = LabelSet(manifest, label_set).labels
+        if unshown := [label for label in own if label not in labels]:
+            log.warning(
+                "Only %s gives %s, so results leave that out.", manifest.name, ", ".join(unshown)
+            )
+        self._lacks = np.array([label not in own for label in labels])
+        self._reader = ChunkReader(
+            cascade.model, LabelSet(manifest, label_set, labels), statistics, with_odds
         )
+        self._supports, self._threshold = cascade.model.lexicon.supports, cascade.threshold
+
+    def read(
+        self, firsts: Iterable[tuple[Chunk, T, Decoded]]
+    ) -> Iterator[tuple[Chunk, T, Decoded]]:
+        """The first readings, revised. The next is made while a remote engine has this one."""
+
+        def jobs() -> Iterator[tuple[Chunk, tuple[Chunk, T, Decoded, Bools]]]:
+            for chunk, kept, first in firsts:
+                is_readable = np.array([self._supports(lang) for lang in chunk.languages], bool)
+                is_chosen = is_readable[chunk.language_of] & (
+                    doubts(chunk, first) > self._threshold
+                )
+                yield chunk.take(is_chosen), (chunk, kept, first, is_chosen.repeat(chunk.lengths))
+
+        for _, (chunk, kept, first, is_reread), second in self._reader.read(jobs()):
+            yield chunk, kept, self._revised(first, second, is_reread)
+
+    def _revised(self, first: Decoded, second: Decoded, is_reread: Bools) -> Decoded:
+        places = np.flatnonzero(is_reread)
+        is_own_label = np.isin(first.spans.labels, np.flatnonzero(self._lacks))
+        kept = first.spans.take(~is_reread[first.spans.starts] | is_own_label)
+        starts, ends = places[second.spans.starts], places[second.spans.ends - 1] + 1
+        taken = np.append(0, _covered(kept, len(is_reread)).cumsum())
+        added = second.spans._replace(starts=starts, ends=ends).take(taken[starts] == taken[ends])
+        if len(second.odds):
+            first.odds[places] = np.where(self._lacks, first.odds[places], second.odds)
+        spans = joined([kept, added])
+        return first._replace(spans=spans.take(spans.starts.argsort()))
 
 
-def is_doubtful(spans: Spans, lengths: Ints) -> Bools:
-    """For each sentence: whether it is unlikely that all its spans are right."""
-    owners = np.searchsorted(lengths.cumsum(), spans.starts, side="right")
-    chances = np.ones(len(lengths))
-    np.multiply.at(chances, owners, spans.scores)
-    return chances < _SURE
-
-
-def with_second_reading(first: Spans, second: Spans, is_reread: Bools) -> Spans:
-    """`second` indexes the tokens that were read again, and `first` all of them."""
-    places = np.flatnonzero(is_reread)
-    moved = second._replace(starts=places[second.starts], ends=places[second.ends - 1] + 1)
-    kept = first.take(~is_reread[first.starts])
-    both = Spans._make(map(np.concatenate, zip(kept, moved, strict=True)))
-    return both.take(both.starts.argsort())
+def _covered(spans: Spans, size: int) -> Bools:
+    """Which tokens lie in one of the spans, which do not overlap."""
+    edges: Ints = np.zeros(size + 1, np.int64)
+    edges[spans.starts] += 1
+    edges[spans.ends] -= 1
+    return edges.cumsum()[:-1] > 0

@@ -13,23 +13,22 @@ from threadpoolctl import ThreadpoolController
 from orthoner._annotators.annotator import Annotator, Redacting, entities_of
 from orthoner._annotators.document_batch import DocumentBatch
 from orthoner._annotators.lists.reloading import Reloading
-from orthoner._base.arrays import Bools, Floats
+from orthoner._base.arrays import Bools
 from orthoner._base.errors import DocumentError, OrthonerError, SetupError
-from orthoner._engines.engine import Runtime
+from orthoner._engines.loading import Model
+from orthoner._engines.network import CHUNK_TOKENS
 from orthoner._language.codes import primary_subtag
 from orthoner._language.detection import Detector, Identifier
 from orthoner._messages.documents import Document
 from orthoner._messages.joined_fields import merged
 from orthoner._messages.records import Passage
 from orthoner._messages.results import RESULT_SCHEMA, Entity, Result
-from orthoner._model.crf import Crf, Spans
-from orthoner._model.label_set import LabelSet, LabelSetName
-from orthoner._model.lexicon import Lexicon
-from orthoner._model.manifest import Manifest
+from orthoner._model.crf import Spans
+from orthoner._model.label_set import LabelSetName
 from orthoner._pipeline.cascade import Cascade
 from orthoner._pipeline.consistency.revision import made_consistent
 from orthoner._pipeline.languages import languages_of
-from orthoner._pipeline.spans import CHUNK_TOKENS, Group, SpanFinder
+from orthoner._pipeline.spans import Group, SpanFinder
 from orthoner._pipeline.statistics import Statistics
 from orthoner._text.plain import Markup
 
@@ -61,10 +60,7 @@ class _Tokenized(Group):
 class Pipeline:
     def __init__(
         self,
-        manifest: Manifest,
-        lexicon: Lexicon,
-        crf: Crf,
-        runtime: Runtime,
+        model: Model,
         identifier: Identifier,
         annotators: Sequence[Annotator] = (),
         label_set: LabelSetName = "coarse",
@@ -72,22 +68,22 @@ class Pipeline:
         cascade: Cascade | None = None,
     ) -> None:
         self._reading = reading or Reading()
-        self._label_set = LabelSet(manifest, label_set)
-        added = (label for each in annotators for label in each.labels)
-        self.labels = list(dict.fromkeys([*self._label_set.labels, *added]))
-        manifests = [manifest, cascade.manifest] if cascade else [manifest]
-        self.models = [f"{each.name}:{each.version}" for each in manifests]
+        models = [model, cascade.model] if cascade else [model]
+        self.models = [f"{each.manifest.name}:{each.manifest.version}" for each in models]
+        self.words_per_second = min(each.words_per_second for each in models)
         self.model = "+".join(self.models)
         self.lists = [each for each in annotators if isinstance(each, Reloading)]
         self.refreshes_lists = True  # before each batch, unless another thread sees to it
         self.most_entities = math.inf  # in one document. Each takes 0.5 KB of memory.
         self.statistics = Statistics(lists={each.kind: each.state for each in self.lists})
-        self._engine = cascade.engine if cascade else runtime.engine  # the one that may be remote
+        self._engine = models[-1].network.engine  # the one that may be remote
         self._redactor = next((each for each in annotators if isinstance(each, Redacting)), None)
         self.redacts = self._redactor is not None
         self.redaction_key = self._redactor.key if self._redactor else None
-        self._finder = SpanFinder(runtime, crf, self.statistics, self.redacts, cascade)
-        self._lexicon = lexicon
+        self._finder = SpanFinder(model, label_set, self.statistics, self.redacts, cascade)
+        added = (label for each in annotators for label in each.labels)
+        self.labels = list(dict.fromkeys([*self._finder.labels, *added]))
+        self._lexicon = lexicon = model.lexicon
         self._detector = Detector(
             identifier, lexicon.supports, lexicon.spellings(self._reading.languages)
         )
@@ -210,8 +206,7 @@ class Pipeline:
                 detail = f"The text has over {self.most_entities:,} entities. Split the document."
                 yield [DocumentError("result_too_large", detail, group.documents[0].id)]
                 continue
-            if odds is not None:
-                group.batch.odds = self._by_shown_label(odds)
+            group.batch.odds = odds
             yield self._results(group, spans, is_unknown)
 
     def _tokenized(self, documents: Sequence[Document]) -> _Tokenized:
@@ -231,15 +226,9 @@ class Pipeline:
             batch = DocumentBatch(texts, given, markup, owners, passages, readings)
         return _Tokenized(batch, [found[index] for index in owners], documents, owners)
 
-    def _by_shown_label(self, odds: Floats) -> dict[str, Floats]:
-        own = np.arange(odds.shape[1])
-        columns, _, numbers, _ = self._label_set.shown(Spans(own, own, own, np.ones(len(own))))
-        labels = enumerate(self._label_set.labels)
-        return {label: odds[:, columns[numbers == number]].sum(1) for number, label in labels}
-
     def _results(self, group: _Tokenized, spans: Spans, is_unknown: Bools) -> list[Result]:
         with self.statistics.timing("entities"):
-            spans, labels = self._label_set.shown(spans), self._label_set.labels
+            labels = self._finder.labels
             if self._reading.is_consistent:
                 # What is copied must not change the entities of the texts.
                 is_copy = [each.role != "text" for each in group.batch.passages]

@@ -1,26 +1,21 @@
-"""Tokenized texts to labelled spans: codes, emissions and decoding, in bounded chunks."""
+"""Tokenized texts to labelled spans, in chunks of bounded size."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from orthoner._base.arrays import Bools, Floats, Ints, ranges
-from orthoner._engines.engine import Codes, Emissions, Runtime, computed
-from orthoner._engines.word_cache import WordCache
-from orthoner._model.crf import Crf, Spans
-from orthoner._pipeline.cascade import Cascade, is_doubtful, with_second_reading
+from orthoner._base.arrays import Bools, Floats, Ints
+from orthoner._engines.loading import Model
+from orthoner._engines.network import CHUNK_TOKENS
+from orthoner._model.crf import Spans, joined
+from orthoner._model.label_set import LEFT_OUT, LabelSet, LabelSetName
+from orthoner._pipeline.cascade import Cascade, SecondReader
+from orthoner._pipeline.reading import Chunk, ChunkReader
 from orthoner._pipeline.statistics import Statistics
 from orthoner._text.batch import TextBatch
-from orthoner._text.windows import WINDOW_TOKENS, Windows, windows
-
-CHUNK_TOKENS = 24_576
-_RULED_OUT = -1e4  # as the emission of every tag but O
-_NONE = np.empty(0, np.int64)
-_NO_SPANS = Spans(_NONE, _NONE, _NONE, np.empty(0))
+from orthoner._text.windows import windows
 
 
 @dataclass(frozen=True)
@@ -32,151 +27,89 @@ class Group:
 
 
 class Found(NamedTuple):
-    """What the model says of a group."""
+    """What the models say of a group."""
 
-    spans: Spans  # sorted, and not overlapping
-    is_unknown: Bools  # [tokens]: which have no vector
-    odds: Floats | None  # [tokens, the model's labels], as in `Crf.decoded`, if asked for
-
-
-@dataclass(frozen=True)
-class _Chunk:
-    """`tokens` are the windows' indices in their group."""
-
-    windows: Windows
-    tokens: Ints
-    codes: Codes
-    is_opaque: Bools  # which of `tokens` are addresses and emoji
-    is_unknown: Bools  # for the whole group, and complete with its last chunk
-    is_last: bool
+    spans: Spans  # sorted, apart, calibrated, and with labels that index `SpanFinder.labels`
+    is_unknown: Bools  # [tokens]: those that the model's vocabulary cannot spell
+    odds: dict[str, Floats]  # if asked for: by label, how likely each token lies in such an entity
 
 
 class SpanFinder:
     def __init__(
         self,
-        runtime: Runtime,
-        crf: Crf,
+        model: Model,
+        label_set: LabelSetName,
         statistics: Statistics,
         with_odds: bool = False,
         cascade: Cascade | None = None,
     ) -> None:
-        self._with_odds, self._cascade = with_odds, cascade
-        self._cache = WordCache(runtime.encode, CHUNK_TOKENS + WINDOW_TOKENS)
-        self._engine, self._in_context = runtime.engine, runtime.in_context
-        self._crf = crf
-        self._statistics = statistics
+        labels = LabelSet(model.manifest, label_set)
+        self.labels, self._with_odds, self._timing = labels.labels, with_odds, statistics.timing
+        self._first = ChunkReader(model, labels, statistics, with_odds or bool(cascade))
+        self._second = cascade and SecondReader(
+            cascade, self.labels, label_set, statistics, with_odds
+        )
 
     def find(self, groups: Iterable[Group]) -> Iterator[Found]:
-        """One for each group. Reads up to one group ahead. Raises what the engine raises."""
-        found, odds = [_NO_SPANS], None
-        chunks = (chunk for group in groups for chunk in self._encoded(group))
-        for chunk, emissions in self._through_engine(chunks):
-            if self._with_odds and odds is None:
-                odds = np.zeros((len(chunk.is_unknown), len(self._crf.start) // 2), np.float32)
-            if len(chunk.tokens):
-                found.append(self._decode(chunk, emissions, odds))
-            if chunk.is_last:
-                spans = Spans(*map(np.concatenate, zip(*found, strict=True)))
-                yield Found(_apart(spans), chunk.is_unknown, odds)
-                found, odds = [_NO_SPANS], None
+        """One for each group. Each model reads a chunk ahead. Raises what an engine raises."""
+        readings = self._first.read(job for group in groups for job in self._chunks(group))
+        if self._second:
+            readings = self._second.read(readings)
+        parts: list[Spans] = []
+        for chunk, is_last, reading in readings:
+            if not parts:
+                is_unknown = np.zeros(len(chunk.batch.tokens), bool)
+                odds = np.zeros((len(is_unknown), len(self.labels) * self._with_odds), np.float32)
+            parts.append(_touching_cores(chunk, reading.spans))
+            is_unknown[chunk.tokens] = reading.is_unknown
+            if self._with_odds:
+                is_core = _in_cores(chunk)
+                odds[chunk.tokens[is_core]] = reading.odds[is_core]
+            if is_last:
+                spans, parts = _apart(joined(parts)), []
+                by_label = dict(zip(self.labels, odds.T, strict=True)) if self._with_odds else {}
+                yield Found(spans.take(spans.labels != LEFT_OUT), is_unknown, by_label)
 
-    def _encoded(self, group: Group) -> Iterator[_Chunk]:
-        """At least one chunk."""
-        batch, timing = group.batch, self._statistics.timing
-        with timing("tokens"):
-            parts = _chunks(windows(batch.sentence_bounds()))
+    def _chunks(self, group: Group) -> Iterator[tuple[Chunk, bool]]:
+        """At least one chunk, each with whether it is the group's last."""
+        with self._timing("tokens"):
+            every = windows(group.batch.sentence_bounds())
         numbers = {lang: number for number, lang in enumerate(dict.fromkeys(group.languages))}
-        language_of = np.array([numbers[lang] for lang in group.languages])
-        is_unknown = np.zeros(len(batch.tokens), bool)
-        is_opaque = is_unknown.copy()
-        is_opaque[batch.tokens.opaque] = True
-        for part in parts:
-            lengths = part.ends - part.starts
-            tokens = ranges(part.starts, lengths)
-            with timing("vectors"):
-                own = np.repeat(language_of[batch.document_of(part.starts)], lengths)
-                words = self._in_context(batch.words(tokens), lengths)
-                slots = self._cache.slots(words, list(numbers), own)
-                is_unknown[tokens] = self._cache.is_unknown[slots]
-            with timing("batching"):
-                codes = self._cache.codes.take(slots, axis=0)
-            yield _Chunk(part, tokens, codes, is_opaque[tokens], is_unknown, part is parts[-1])
-
-    def _through_engine(self, chunks: Iterator[_Chunk]) -> Iterator[tuple[_Chunk, Emissions]]:
-        """While a remote engine has one chunk, the one before is decoded and the next prepared.
-
-        Only one is in flight at a time, as its tensors take tens of megabytes.
-        """
-        answered = None
-        chunk = next(chunks, None)
-        while chunk is not None:
-            future = self._submit(chunk)
-            if answered is not None:
-                yield answered
-            following = next(chunks, None)
-            with self._statistics.timing("network"):
-                answered, chunk = (chunk, future.result()), following
-        if answered is not None:
-            yield answered
-
-    def _submit(self, chunk: _Chunk) -> Future[Emissions]:
-        if not len(chunk.tokens):
-            return computed(lambda: np.empty((0, 0), np.float32))
-        with self._statistics.timing("network"):
-            return self._engine.submit(chunk.codes, chunk.windows.ends - chunk.windows.starts)
-
-    def _decode(self, chunk: _Chunk, emissions: Emissions, odds: Floats | None) -> Spans:
-        """Also fills in the chunk's part of `odds`."""
-        own, tokens = chunk.windows, chunk.tokens
-        lengths = own.ends - own.starts
-        spans, own_odds = self._decoded(self._crf, emissions, lengths, chunk.is_opaque)
-        if self._cascade:
-            spans = self._reread(self._cascade, chunk, spans, own_odds)
-        if odds is not None:
-            starts, ends = (np.repeat(e, lengths) for e in (own.core_starts, own.core_ends))
-            is_core = (starts <= tokens) & (tokens < ends)
-            odds[tokens[is_core]] = own_odds[is_core]
-        owners = np.searchsorted(lengths.cumsum(), spans.starts, side="right")
-        starts, ends = tokens[spans.starts], tokens[spans.ends - 1] + 1
-        in_core = (starts < own.core_ends[owners]) & (ends > own.core_starts[owners])
-        return Spans(starts, ends, spans.labels, spans.scores).take(in_core)
-
-    def _decoded(
-        self, crf: Crf, emissions: Emissions, lengths: Ints, is_opaque: Bools
-    ) -> tuple[Spans, Floats]:
-        with self._statistics.timing("decoding"):
-            if not np.isfinite(emissions).all():
-                raise FloatingPointError("the network gave emissions that are not finite")
-            if is_opaque.any():
-                emissions = emissions.copy()
-                emissions[is_opaque, 1:] = _RULED_OUT
-            return crf.decoded(emissions, lengths, self._with_odds)
-
-    def _reread(self, cascade: Cascade, chunk: _Chunk, spans: Spans, odds: Floats) -> Spans:
-        """Also replaces the `odds` of the sentences that it reads."""
-        every = chunk.windows.ends - chunk.windows.starts
-        is_chosen = is_doubtful(spans, every)
-        if not is_chosen.any():
-            return spans
-        lengths, is_reread = every[is_chosen], np.repeat(is_chosen, every)
-        with self._statistics.timing("network"):
-            emissions = cascade.engine.submit(chunk.codes[is_reread], lengths).result()
-        second, own_odds = self._decoded(
-            cascade.crf, emissions, lengths, chunk.is_opaque[is_reread]
-        )
-        if self._with_odds:
-            odds[is_reread] = own_odds
-        return with_second_reading(spans, second, is_reread)
+        texts = group.batch.document_of(every.starts)
+        language_of = np.array([numbers[lang] for lang in group.languages], np.int64)[texts]
+        whole, start = Chunk(group.batch, every, list(numbers), language_of), 0
+        for end in _cuts(whole.lengths, texts):
+            yield whole.take(slice(start, end)), False
+            start = end
+        yield whole.take(slice(start, None)), True
 
 
-def _chunks(every: Windows) -> list[Windows]:
-    """Of about equal size, as a small last chunk would cost as many steps as a full one."""
-    totals = (every.ends - every.starts).cumsum()
-    if not len(totals) or totals[-1] <= CHUNK_TOKENS:
-        return [every]
-    marks = np.linspace(0, totals[-1], 1 + -(-totals[-1] // CHUNK_TOKENS))
-    edges = np.searchsorted(totals, marks, side="right").tolist()
-    return [Windows(*(column[a:b] for column in every)) for a, b in pairwise(edges)]
+def _cuts(lengths: Ints, texts: Ints) -> Iterator[int]:
+    """The windows at which new chunks begin, given each window's length and text.
+
+    A model may read a sentence with its neighbours. So a text is cut only if it is longer than a
+    chunk, and then at places that do not depend on the texts before it.
+    """
+    totals, start = np.append(0, lengths.cumsum()), 0
+    while totals[-1] - totals[start] > CHUNK_TOKENS:
+        end = int(np.searchsorted(totals, totals[start] + CHUNK_TOKENS, side="right")) - 1
+        text_start = int(np.searchsorted(texts, texts[end]))
+        yield (start := text_start if text_start > start else end)
+
+
+def _touching_cores(chunk: Chunk, spans: Spans) -> Spans:
+    """The spans that touch their window's core, now indexing the batch's tokens."""
+    owners = chunk.window_of(spans.starts)
+    starts, ends = chunk.tokens[spans.starts], chunk.tokens[spans.ends - 1] + 1
+    own = chunk.windows
+    in_core = (starts < own.core_ends[owners]) & (ends > own.core_starts[owners])
+    return spans._replace(starts=starts, ends=ends).take(in_core)
+
+
+def _in_cores(chunk: Chunk) -> Bools:
+    own = chunk.windows
+    starts, ends = own.core_starts.repeat(chunk.lengths), own.core_ends.repeat(chunk.lengths)
+    return (starts <= chunk.tokens) & (chunk.tokens < ends)
 
 
 def _apart(spans: Spans) -> Spans:

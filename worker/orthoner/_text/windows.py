@@ -8,7 +8,6 @@ from orthoner._base.arrays import Ints, ranges
 
 WINDOW_TOKENS = 128
 CONTEXT_TOKENS = 16
-_STRIDE = WINDOW_TOKENS - 2 * CONTEXT_TOKENS
 
 
 class Windows(NamedTuple):
@@ -20,16 +19,19 @@ class Windows(NamedTuple):
     core_ends: Ints
 
 
-def windows(sentence_bounds: Ints) -> Windows:
+def windows(
+    sentence_bounds: Ints, size: int = WINDOW_TOKENS, context: int = CONTEXT_TOKENS
+) -> Windows:
     """The cores cover every token once. A long sentence's windows overlap around them."""
-    excess = np.maximum(np.diff(sentence_bounds) - WINDOW_TOKENS, 0)
-    counts = 1 + (excess + _STRIDE - 1) // _STRIDE
+    stride = size - 2 * context
+    excess = np.maximum(np.diff(sentence_bounds) - size, 0)
+    counts = 1 + (excess + stride - 1) // stride
     firsts, lasts = np.repeat(sentence_bounds[:-1], counts), np.repeat(sentence_bounds[1:], counts)
-    starts = firsts + _STRIDE * ranges(np.zeros_like(counts), counts)
-    ends = np.minimum(starts + WINDOW_TOKENS, lasts)
+    starts = firsts + stride * ranges(np.zeros_like(counts), counts)
+    ends = np.minimum(starts + size, lasts)
     return Windows(
         starts,
         ends,
-        starts + CONTEXT_TOKENS * (starts > firsts),
-        ends - CONTEXT_TOKENS * (ends < lasts),
+        starts + context * (starts > firsts),
+        ends - context * (ends < lasts),
     )

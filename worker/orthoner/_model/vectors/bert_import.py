@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from safetensors import safe_open
 
-from orthoner._base.errors import SetupError
+from orthoner._base.errors import SetupError, require_extra
 from orthoner._model.vectors.piece_table import PieceTable
 from orthoner._model.vectors.stored import MATRIX_FILE, TableHeader, open_matrix, write_header
 from orthoner._model.vectors.table import Vectors
@@ -51,6 +51,7 @@ def fetch_embeddings(source: str) -> Embeddings:
 def fetch(source: str, name: str) -> Path:
     if (local := Path(source) / name).is_file():
         return local
+    require_extra("xl", "huggingface_hub")
     from huggingface_hub import hf_hub_download
 
     try:
