@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+from datetime import UTC, datetime
 
 import numpy as np
 import orjson
@@ -13,10 +14,11 @@ import orthoner
 from orthoner import _api
 from orthoner._messages.settings import MessageSettings
 from orthoner._pipeline.settings import PipelineSettings
+from tests.adapters.guide import run_example
 from tests.support import ScriptedEngine, scripted_pipeline
 
-# These say how bytes become values, and the API is given values.
-OF_BYTES = {"input_format", "registry_url", "registry_auth_file", "registry_ca_file"}
+# These say how bytes become values, and the API is given values. `emit` is the method called.
+OF_BYTES = {"emit", "input_format", "registry_url", "registry_auth_file", "registry_ca_file"}
 ROWS = [{"id": 7, "text": "in Oslo", "lang": "en"}, {"id": 8, "text": "Ada", "lang": "de"}]
 
 
@@ -155,3 +157,26 @@ def test_a_tagger_pickles_as_its_settings_and_its_copies_share_one_model(loaded)
             assert copy.tag(["Oslo"]) == tagger.tag(["Oslo"])
     assert loaded == 2 * loaded[:1]
     _api._shared_pipeline.cache_clear()
+
+
+def test_redacting_gives_texts_for_texts_and_records_for_records():
+    seen = datetime(2024, 5, 1, tzinfo=UTC)
+    record = {"n": 3, "seen": seen, "notes": [{"by": "anna@example.org"}]}
+    documents = ["Write to anna@example.org.", None, record]
+    assert orthoner.load(redact="personal").redact(documents) == [
+        "Write to [EMAIL].",
+        None,
+        {"n": 3, "seen": seen, "notes": [{"by": "[EMAIL]"}]},
+    ]
+    assert record["notes"] == [{"by": "anna@example.org"}]
+
+
+def test_a_tagger_that_redacts_nothing_does_not_hand_texts_back_as_clean(tagger):
+    with pytest.raises(orthoner.SetupError, match="redact='personal'"):
+        tagger.redact(["Write to anna@example.org."])
+
+
+def test_the_guides_example_runs():
+    left = run_example("The API")
+    assert [each["entities"][0]["label"] for each in left["results"]] == ["LOC", "LOC"]
+    assert left["cleaned"] == ["Call [PER] on [PHONE].", {"email": "[EMAIL]"}]
