@@ -10,11 +10,12 @@ import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+import psutil
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from kafka.structs import TopicPartition
 
@@ -48,9 +49,23 @@ def measured(*arguments: object) -> tuple[float, float]:
 
 
 def private_megabytes(pid: int) -> float:
-    """Leaves out mapped files such as the vectors, which all workers of a host share."""
-    found = re.findall(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(found[0]) / 1024 if found else 0.0  # A process that has ended has none.
+    """Of a process and its children, without the mapped files that all workers of a host share."""
+    kilobytes = 0
+    for each in _with_children(pid):
+        with suppress(OSError):  # A process that has ended has none.
+            status = Path(f"/proc/{each.pid}/status").read_text()
+            kilobytes += sum(map(int, re.findall(r"RssAnon:\s+(\d+)", status)))
+    return kilobytes / 1024
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of a process and its children, also those that have ended."""
+    return float(sum(sum(each.cpu_times()[:4]) for each in _with_children(pid)))
+
+
+def _with_children(pid: int) -> list[psutil.Process]:
+    process = psutil.Process(pid)
+    return [process, *process.children(recursive=True)]
 
 
 class Process:

@@ -2,6 +2,7 @@ import re
 import signal
 import subprocess
 import sys
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Event
@@ -12,6 +13,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from orthoner import SetupError, UnavailableError
+from orthoner._http.access import Access
+from orthoner._http.settings import HttpSettings
 from orthoner._ops.local.server import claim_port
 from orthoner._service.probes import serving
 from orthoner._service.settings import MonitoringSettings
@@ -104,7 +107,7 @@ def test_a_bad_request_gets_a_code_and_the_server_goes_on(serve):
 
 
 def test_a_body_that_stalls_gives_its_room_back(serve, monkeypatch):
-    monkeypatch.setattr("orthoner._http.door.BODY_SECONDS", 0.1)
+    monkeypatch.setattr("orthoner._http.endpoint.BODY_SECONDS", 0.1)
     server = serve()
 
     def stalling():
@@ -122,25 +125,37 @@ def test_a_delete_has_no_result(serve):
 
 
 def test_waiting_requests_share_a_batch_and_a_full_queue_refuses_more(serve):
-    server = serve(max_queue_bytes=5 * 1024, stall_seconds=0.05)
+    server = serve(max_queue_bytes=5 * 1024)
     with held(server, 4) as futures:
         refused = post(server)
-        wait_until(lambda: server.client.get("/healthz").status_code == 503, "the stall")
     assert (*fault(refused), refused.headers["Retry-After"]) == (429, "overloaded", "1")
     assert [each.result().json()["id"] for each in futures] == [0, 1, 2, 3, 4]
     assert list(map(len, server.engine.calls)) == [1, 4]
     assert post(server, {"text": "Oslo " * 2000}).status_code == 200
 
 
-@pytest.mark.parametrize(("drain_timeout", "status"), [(60, 200), (0, 503)])
-def test_stopping_answers_every_request_that_is_in(serve, drain_timeout, status):
-    server = serve(drain_timeout=drain_timeout)
+def test_stopping_answers_every_request_that_is_in(serve):
+    server = serve(drain_timeout=60)
     with held(server, 1) as futures:
-        server.batcher.stop()
-        assert fault(post(server)) == (503, "unavailable")
-    assert [each.result().status_code for each in futures] == [200, status]
-    server.thread.join(60)
-    assert not server.thread.is_alive()
+        server.stop()
+    assert [each.result().status_code for each in futures] == [200, 200]
+    server.job.result(30)
+
+
+def test_requests_that_outlast_the_drain_are_told_to_try_again(serve):
+    server = serve(drain_timeout=0)
+    with held(server, 1) as futures:
+        server.stop()
+        server.job.result(30)
+        assert [fault(each.result()) for each in futures] == [(503, "unavailable")] * 2
+
+
+def test_a_record_comes_back_with_its_shape(serve):
+    server = serve(model={"redact": "PER"}, messages={"emit": "record"})
+    sent = {"n": 1.50, "notes": [{"by": "Ask Ada", "ok": True}], "none": None}
+    cleaned = sent | {"notes": [{"by": "Ask [PER]", "ok": True}]}
+    assert post(server, sent).json() == cleaned
+    assert post(server, [sent, "Ada", None]).json() == [cleaned, "[PER]", None]
 
 
 def test_an_outage_of_the_engine_fails_readiness_until_it_ends(serve, monkeypatch):
@@ -172,6 +187,38 @@ def test_a_token_guards_tagging_alone_and_can_be_rotated(serve, tmp_path):
     assert status("Bearer") == 401
     with pytest.raises(SetupError, match="is empty"):
         serve(token_file=str(token))
+
+
+@pytest.mark.parametrize(
+    "token", ["grün", "пароль", "می\u200cرود", "two\twords", "a\xa0b", "🔑=+/"]
+)
+def test_any_token_that_fits_in_a_header_works(serve, monkeypatch, token):
+    monkeypatch.setenv("ORTHONER_TOKEN", token)
+    server = serve()
+    spellings = [token, unicodedata.normalize("NFD", token), token + "x"]
+    answers = [post(server, headers={"Authorization": f"Bearer {t}".encode()}) for t in spellings]
+    assert [each.status_code for each in answers] == [200, 200, 401]
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "192.0.2.1"])
+def test_a_public_address_needs_a_token_or_a_flag(monkeypatch, host):
+    with pytest.raises(SetupError, match=r"--token-file .* --allow-anonymous"):
+        Access(HttpSettings(host=host))
+    assert Access(HttpSettings(host=host, allow_anonymous=True)).allows_host("ner.example.com")
+    monkeypatch.setenv("ORTHONER_TOKEN", "secret")
+    assert Access(HttpSettings(host=host)).allows_host("ner.example.com")
+    assert not Access(HttpSettings(host=host, allowed_hosts="ner")).allows_host("ner.example.com")
+
+
+def test_loopback_answers_only_to_its_own_names(serve):
+    def statuses(server, *hosts):
+        return {server.client.get("/", headers={"Host": each}).status_code for each in hosts}
+
+    plain, named = serve(), serve(allowed_hosts="*.Example.com")
+    assert statuses(plain, "localhost:1", "LOCALHOST.", "a.localhost", "[::1]:80", "[::1]") == {200}
+    assert statuses(plain, "a.example.com", "localhost.example.com", "127.0.0.1.example") == {403}
+    assert fault(post(plain, headers={"Host": "example.com"})) == (403, "forbidden_host")
+    assert (statuses(named, "a.example.com:443"), statuses(named, "example.org")) == ({200}, {403})
 
 
 def test_the_manual_has_the_metrics_that_a_worker_lacks(serve):

@@ -3,14 +3,12 @@
 import random
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
-from orthoner._pipeline.statistics import Statistics
 from orthoner._transport.settings import WorkerSettings
 from orthoner._transport.transport import Message, Record
 from orthoner._worker.loop import Worker
-from orthoner._worker.replies import Replier, Reply
+from orthoner._worker.replies import Reply, Replying
 from tests.harness.simulation.cluster import BrokenPromiseError, Cluster, Connection
 
 T = TypeVar("T")
@@ -26,8 +24,8 @@ class Host:
         self._history, self._cluster = history, history.cluster
         self.calls: list[tuple[Callable[[], Any], Future[Any]]] = []
         self.connections: list[Connection] = []
-        self.pipeline = SimpleNamespace(model="none", statistics=Statistics())
-        replier, is_watched = cast(Replier, self), history.chance.random() < 0.2
+        self.model = "none"
+        replier, is_watched = cast(Replying, self), history.chance.random() < 0.2
         self.worker = Worker(
             self._connect, replier, self._cluster.settings, is_watched, scheduler=self
         )

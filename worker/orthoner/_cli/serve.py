@@ -24,4 +24,4 @@ def serve(
     from orthoner._http.serve import run_server
 
     set_up_logging("", monitoring.log_format)
-    run_server(settings, model, messages, monitoring.stall_timeout)
+    run_server(settings, model, messages, monitoring)

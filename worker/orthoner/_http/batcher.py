@@ -1,7 +1,6 @@
-"""Tags the requests that are waiting together. None waits for company."""
+"""Tags the requests that are waiting in one batch, without waiting for more to come."""
 
 import logging
-import math
 import threading
 import time
 from bisect import bisect_left
@@ -10,19 +9,15 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from http import HTTPStatus
-from itertools import islice
 
 from orthoner._base.errors import DocumentError, UnavailableError
-from orthoner._http.answers import Answer, answer_to, asked_in, refusal
-from orthoner._http.settings import HttpSettings
-from orthoner._messages.documents import Decoder, DeletionError
-from orthoner._pipeline.pipeline import Outcome, Pipeline
+from orthoner._http.answers import Answer, Answerer, answer_with, joined, refusal
 from orthoner._service.status import LATENCY_BOUNDS, Status
+from orthoner._service.tagging_process import TaggingProcess
 
 log = logging.getLogger(__name__)
 
 _BATCH_BYTES = 256 * 1024  # A larger request goes alone.
-_TURN_SECONDS = 0.2
 _CHECK_SECONDS = 5.0
 _STOPPING = refusal(HTTPStatus.SERVICE_UNAVAILABLE, "unavailable", "The server stops. Try again.")
 _ENGINE_AWAY = refusal(
@@ -40,93 +35,98 @@ class _Job:
 class Batcher:
     """One thread is in `run`. Any may call the rest."""
 
-    def __init__(self, pipeline: Pipeline, decoder: Decoder, settings: HttpSettings) -> None:
-        self._pipeline, self._decoder, self._settings = pipeline, decoder, settings
+    def __init__(self, process: TaggingProcess[Answerer]) -> None:
+        self._process = process
         self.status = Status(kafka_is_up=True)  # So that readiness does not wait for it.
-        self._jobs: deque[_Job] = deque()
-        self._arrival = threading.Condition()
-        self._stops_at = math.inf
+        self._jobs: deque[_Job] = deque()  # Each stays until it is answered.
+        self._changed = threading.Condition()
+        self._is_closed = False
         self._checks_at = 0.0
 
     def submit(self, body: bytes) -> Future[Answer]:
         job = _Job(body)
         job.answer.set_running_or_notify_cancel()  # Then no caller can cancel it under us.
-        with self._arrival:
-            if self._stops_at < math.inf:
+        with self._changed:
+            if self._is_closed:
                 job.answer.set_result(_STOPPING)
             else:
                 self._jobs.append(job)
-                self._arrival.notify()
+                self._changed.notify()
         return job.answer
 
-    def stop(self) -> None:
-        """Refuses new requests. `run` ends when the others are answered, or out of time."""
-        self._stops_at = min(self._stops_at, time.monotonic() + self._settings.drain_timeout)
+    def close(self) -> None:
+        """Refuses every request that has no answer yet, also those that are being tagged."""
+        with self._changed:
+            self._is_closed = True
+            while self._jobs:
+                self._jobs.popleft().answer.set_result(_STOPPING)
+            self._changed.notify()
 
     def run(self) -> None:
-        """Raises SetupError if the engine turns out not to serve the model."""
-        jobs: list[_Job] = []
-        try:
-            while self._stops_at == math.inf or (self._jobs and time.monotonic() < self._stops_at):
-                self.status.note_progress()
-                jobs = self._take()
-                for job, answer in zip(jobs, self._answers(jobs), strict=True):
-                    self._note_latency(job)
-                    job.answer.set_result(answer)
-        finally:
-            with self._arrival:
-                self.stop()
-                for job in (*jobs, *self._jobs):
-                    if not job.answer.done():
-                        job.answer.set_result(_STOPPING)
+        """Until `close`. Raises SetupError if the engine turns out not to serve the model."""
+        while (bodies := self._next_batch()) is not None:
+            answers = self._answers(bodies)
+            with self._changed:
+                for answer in () if self._is_closed else answers:
+                    self._finish(self._jobs.popleft(), answer)
 
-    def _take(self) -> list[_Job]:
-        jobs: list[_Job] = []
-        room = _BATCH_BYTES
-        with self._arrival:
-            if not self._jobs and self._checks_at:
-                self._arrival.wait(_TURN_SECONDS)
-            while self._jobs and (not jobs or len(self._jobs[0].body) <= room):
-                jobs.append(self._jobs.popleft())
-                room -= len(jobs[-1].body)
-        return jobs
+    def _next_batch(self) -> list[bytes] | None:
+        """Empty when the engine is due for a check, and None after `close`."""
+        bodies: list[bytes] = []
+        room = self._process.batch_bytes(_BATCH_BYTES)
+        with self._changed:
+            seconds = self._checks_at - time.monotonic()
+            self._changed.wait_for(lambda: self._jobs or self._is_closed, seconds)
+            for job in self._jobs:
+                room -= len(job.body)
+                if bodies and room < 0:
+                    break
+                bodies.append(job.body)
+            return None if self._is_closed else bodies
 
-    def _answers(self, jobs: Sequence[_Job]) -> list[Answer]:
+    def _answers(self, bodies: Sequence[bytes]) -> list[Answer]:
         """While the engine is away, requests are refused at once, and only checks wait for it."""
+        is_due = time.monotonic() >= self._checks_at
+        if not (is_due or self.status.engine_is_up):
+            return [_ENGINE_AWAY] * len(bodies)
         try:
-            if time.monotonic() >= self._checks_at:
-                self._check()
-            if not (jobs and self.status.engine_is_up):
-                return [_ENGINE_AWAY] * len(jobs)
-            return self._tagged(jobs)
+            if is_due:
+                self._process.check()
+                self.status.engine_is_up = True
+            return self._tagged(bodies) if bodies else []
         except UnavailableError as outage:
-            log.warning("%s", outage)
+            if not self._is_closed:
+                log.warning("%s", outage)
             self.status.engine_is_up = False
+            return [_ENGINE_AWAY] * len(bodies)
+        finally:
             self._checks_at = time.monotonic() + _CHECK_SECONDS
-            return [_ENGINE_AWAY] * len(jobs)
 
-    def _check(self) -> None:
-        self._pipeline.check_engine()
-        if self._decoder.framing is not None:
-            self._decoder.framing.check()
-        self.status.engine_is_up, self._checks_at = True, time.monotonic() + _CHECK_SECONDS
+    def _tagged(self, bodies: Sequence[bytes]) -> list[Answer]:
+        try:
+            return self._process.call(Answerer.answer, bodies, size=sum(map(len, bodies)))
+        except DocumentError:
+            return list(map(self._one_by_one, bodies))
 
-    def _tagged(self, jobs: Sequence[_Job]) -> list[Answer]:
-        most = self._settings.max_request_documents
-        asked = [asked_in(job.body, self._decoder, most) for job in jobs]
-        outcomes = self._pipeline.process([each for one in asked for each in one.documents])
-        self._checks_at = time.monotonic() + _CHECK_SECONDS
-        self.status.counts.update(map(_kind, outcomes))
-        rest = iter(outcomes)
-        return [answer_to(one, list(islice(rest, len(one.documents)))) for one in asked]
+    def _one_by_one(self, body: bytes) -> Answer:
+        """Each document has its own time limit, so a slow one fails alone."""
+        try:
+            values = self._process.call(Answerer.split, body, size=len(body))
+            if values is None:
+                return self._process.call(Answerer.answer, [body], size=len(body))[0]
+        except DocumentError as error:
+            return answer_with(error)
+        return joined([self._alone(value, place) for place, value in enumerate(values, 1)])
 
-    def _note_latency(self, job: _Job) -> None:
+    def _alone(self, value: bytes, place: int) -> Answer:
+        try:
+            return self._process.call(Answerer.answer_document, value, place, size=len(value))
+        except DocumentError as error:
+            return answer_with(error)
+
+    def _finish(self, job: _Job, answer: Answer) -> None:
         seconds = time.monotonic() - job.arrived_at
         self.status.latency_counts[bisect_left(LATENCY_BOUNDS, seconds)] += 1
         self.status.latency_seconds += seconds
-
-
-def _kind(outcome: Outcome) -> str:
-    if isinstance(outcome, DeletionError):
-        return "tombstone"
-    return outcome.code if isinstance(outcome, DocumentError) else "result"
+        self.status.counts.update(answer.kinds)
+        job.answer.set_result(answer)

@@ -8,15 +8,19 @@ import orjson
 import orthoner
 from orthoner._base.errors import ErrorCode
 
-_REQUEST_CODES = ("unauthorized", "timeout", "overloaded", "unavailable", "no_such_route")
+_REQUEST_CODES = (
+    *("unauthorized", "forbidden_host", "no_such_route"),
+    *("timeout", "overloaded", "unavailable"),
+)
 _FAULTS = {
     400: "The body is not JSON, or its one document is bad.",
     401: "The token is missing or wrong.",
+    403: "The `Host` header has a name that the server does not answer to.",
     408: "The body took too long to arrive.",
     413: "The request is too large. Split it.",
     415: "The body is compressed.",
     429: "Too much is waiting. Try again after `Retry-After` seconds.",
-    500: "Tagging the one document failed.",
+    500: "Tagging the one document failed, or took over its time limit.",
     503: "The server stops, or Triton is away. Try again after `Retry-After` seconds.",
 }
 _PROBES = {"/healthz": "Whether it is alive", "/readyz": "Whether it can tag"}
@@ -32,23 +36,28 @@ _ERROR = {
 }
 
 
-def description(has_token: bool) -> dict[str, Any]:
+def description(has_token: bool, emits_record: bool) -> dict[str, Any]:
     document, result, error = (
         {"$ref": f"#/components/schemas/{name}"} for name in ("Document", "Result", "Error")
     )
     outcomes = {"type": "array", "items": {"oneOf": [result, error]}}
+    taken: object = {"oneOf": [document, {"type": "array", "items": document}]}
+    given: object = {"oneOf": [result, outcomes]}
+    if emits_record:
+        taken = {"description": "Any record, or an array of them."}
+        given = {"description": "The same JSON, with personal data replaced."}
     tag = {
         "operationId": "tag",
         "summary": "Tag a document, or an array of them",
         "security": [{"token": []}] if has_token else [],
         "requestBody": {
             "required": True,
-            **_json({"oneOf": [document, {"type": "array", "items": document}]}),
+            **_json(taken),
         },
         "responses": {
             "200": {
                 "description": "The result, or for an array each document's result or error.",
-                **_json({"oneOf": [result, outcomes]}),
+                **_json(given),
             },
             "204": {"description": "With --null-is-tombstone, the one document is a delete."},
             **{str(code): {"description": why, **_json(error)} for code, why in _FAULTS.items()},

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from orthoner._base.settings import Settings, about
+from orthoner._base.settings import Settings, about, about_repeated
 from orthoner._messages.documents import MAX_RECORD_BYTES
 
 _MIB = 1024 * 1024
@@ -15,6 +15,12 @@ class HttpSettings(Settings, frozen=True, kw_only=True):
     host: Annotated[str, about("The address to listen on.", min_length=1)] = "127.0.0.1"
     token_file: Annotated[
         str, about("A file with the bearer token that /v1/tag asks for. Or set ORTHONER_TOKEN.")
+    ] = ""
+    allow_anonymous: Annotated[
+        bool, about("Listen on a public address without a token, for anyone who reaches it.")
+    ] = False
+    allowed_hosts: Annotated[
+        str, about_repeated("Names that a request's Host may have. `*` is a wildcard.")
     ] = ""
     max_request_bytes: Annotated[
         int, about("A larger request gets 413.", ge=1, le=MAX_RECORD_BYTES)

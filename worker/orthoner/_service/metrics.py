@@ -1,4 +1,4 @@
-"""Snapshots as Prometheus metrics. docs/operations.md describes each.
+"""Snapshots as Prometheus metrics. docs/deploying.md describes each.
 
 Every label's values come from the model, the settings or the group's assignment, never from a
 record.
@@ -66,6 +66,8 @@ def _of_stream(snapshot: Snapshot) -> Iterator[Sample]:
         yield "dead_letters", "_total", {"code": code}, count
     for (topic, partition), lag in status.lag.items():
         yield "lag_records", "", {"topic": topic, "partition": str(partition)}, lag
+    for stage, seconds in status.stages.seconds.items():
+        yield "stage_seconds", "_total", {"stage": stage}, seconds
     bounds = [*map(str, LATENCY_BOUNDS), "+Inf"]
     for bound, count in zip(bounds, accumulate(status.latency_counts), strict=True):
         yield "latency_seconds", "_bucket", {"le": bound}, count

@@ -1,7 +1,6 @@
 """The HTTP routes /metrics, /healthz and /readyz."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from http import HTTPStatus
 
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
@@ -10,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route, Router
 
-from orthoner._service.listener import listening
+from orthoner._service.listener import Listener
 from orthoner._service.metrics import WorkerCollector
 from orthoner._service.settings import MonitoringSettings
 from orthoner._service.snapshot import Snapshot
@@ -49,12 +48,12 @@ def monitoring_routes(
     return [Route(path, respond) for path in ("/metrics", "/healthz", "/readyz")]
 
 
-def serving(settings: MonitoringSettings, snapshots: Snapshots) -> AbstractContextManager[int]:
+def serving(settings: MonitoringSettings, snapshots: Snapshots) -> Listener:
     routes = monitoring_routes(snapshots, settings.stall_timeout)
     unknown = _text(HTTPStatus.NOT_FOUND, "The routes are /metrics, /healthz and /readyz.\n")
     router = Router(routes, redirect_slashes=False, default=unknown)
     flags = "--http-port or --http-host"
-    return listening(router, settings.http_host, settings.http_port, flags, grace_seconds=1)
+    return Listener(router, settings.http_host, settings.http_port, flags)
 
 
 def _text(status: HTTPStatus, body: str | bytes) -> Response:

@@ -11,6 +11,8 @@ import orjson
 
 from orthoner._service.log_filter import is_not_cancelled
 
+_EXITING_SECONDS = 1.0
+
 LogFormat = Literal["text", "json"]
 
 
@@ -45,6 +47,11 @@ def set_up_logging(name: str = "", log_format: LogFormat = "text") -> None:
 def on_termination(handler: Callable[[], None]) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: handler())
+
+
+def finishing_seconds(drain_timeout: float) -> float:
+    """How long work may go on after SIGTERM, for the process to be gone by `drain_timeout`."""
+    return max(drain_timeout - _EXITING_SECONDS, drain_timeout / 2)
 
 
 def on_hangup(handler: Callable[[], None]) -> None:

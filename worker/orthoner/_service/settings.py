@@ -1,4 +1,4 @@
-"""How a worker is watched."""
+"""How a worker or a server is watched."""
 
 from typing import Annotated
 
@@ -16,6 +16,10 @@ class MonitoringSettings(Settings, frozen=True, kw_only=True):
     stall_timeout: Annotated[
         float, about("/healthz fails after this many seconds without a poll.", gt=0)
     ] = 120.0
+    record_timeout: Annotated[
+        float,
+        about("CPU seconds after which a small record fails. A larger one gets more.", ge=1),
+    ] = 5.0
     log_format: Annotated[LogFormat, about("`json` writes an object on each line.")] = "text"
     otlp_endpoint: Annotated[
         str, about("An OpenTelemetry collector's HTTP address, to send spans to.")

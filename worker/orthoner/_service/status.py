@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from orthoner._pipeline.statistics import Statistics
 from orthoner._transport.transport import Lag, Record
 
 LATENCY_BOUNDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 60.0, 600.0)  # seconds
@@ -23,6 +24,7 @@ class Status:
     lag: Lag = field(default_factory=dict)
     latency_counts: list[int] = field(default_factory=lambda: [0] * (len(LATENCY_BOUNDS) + 1))
     latency_seconds: float = 0.0
+    stages: Statistics = field(default_factory=Statistics)  # times publishing and committing
 
     def note_progress(self) -> None:
         self.progressed_at = time.monotonic()

@@ -13,7 +13,7 @@ from orthoner._transport.settings import WorkerSettings
 from orthoner._transport.transport import Offsets, Transport
 from orthoner._worker.ledger import Ledger
 from orthoner._worker.policies import Backoff
-from orthoner._worker.replies import Replier
+from orthoner._worker.replies import Replying
 from orthoner._worker.scheduler import Scheduler
 from orthoner._worker.stage import Stage, Trace, Work
 
@@ -37,7 +37,7 @@ class Flow:
     def __init__(
         self,
         transport: Transport,
-        replier: Replier,
+        replier: Replying,
         settings: WorkerSettings,
         ledger: Ledger,
         scheduler: Scheduler,
@@ -49,7 +49,7 @@ class Flow:
         self._ledger = ledger
         self._scheduler = scheduler
         self._trace = trace
-        self._timing = replier.pipeline.statistics.timing
+        self._timing = ledger.status.stages.timing
         self._is_transactional = settings.guarantee == "exactly-once"
         self._tagging = Stage("tagging", self._tag, scheduler)
         self._publishing = Stage("publishing", self._publish, scheduler)

@@ -9,12 +9,13 @@ from collections.abc import Callable
 from concurrent.futures import Future
 
 from orthoner._base.errors import UnavailableError
+from orthoner._service.process import finishing_seconds
 from orthoner._transport.settings import WorkerSettings
 from orthoner._transport.transport import Transport
 from orthoner._worker.flow import Flow
 from orthoner._worker.ledger import Ledger
 from orthoner._worker.policies import Backoff
-from orthoner._worker.replies import Replier
+from orthoner._worker.replies import Replying
 from orthoner._worker.scheduler import Scheduler, ThreadScheduler
 from orthoner._worker.stage import Trace, untraced
 from orthoner._worker.watch import Watch
@@ -31,7 +32,7 @@ class Worker:
     def __init__(
         self,
         connect: Callable[[], Transport],
-        replier: Replier,
+        replier: Replying,
         settings: WorkerSettings,
         is_watched: bool = False,
         trace: Trace = untraced,
@@ -61,7 +62,8 @@ class Worker:
 
     def stop(self) -> None:
         """Asks `run` to finish the batches in flight and return. Safe in a signal handler."""
-        self._stop_by = min(self._stop_by, self._scheduler.now() + self._settings.drain_timeout)
+        seconds = finishing_seconds(self._settings.drain_timeout)
+        self._stop_by = min(self._stop_by, self._scheduler.now() + seconds)
 
     def run(self) -> None:
         """Blocks until `stop`. Outages are retried for as long as they last. Raises SetupError."""
@@ -102,7 +104,7 @@ class Worker:
             connected, self._connecting = self._connecting, None
             self._transport = connected.result()
             self.status.kafka_is_up = True
-            log.info("Ready: tagging with %s.", self._replier.pipeline.model)
+            log.info("Ready: tagging with %s.", self._replier.model)
             self._join(self._transport)
 
     def _checked_transport(self) -> Transport:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -105,6 +106,20 @@ class Outputs:
         return Reply(error.code, message)
 
 
+class Replying(Protocol):
+    """What a worker needs of a `Replier`, which may be in another process."""
+
+    @property
+    def model(self) -> str: ...
+
+    @property
+    def outputs(self) -> Outputs: ...
+
+    def check(self) -> None: ...
+
+    def reply(self, records: Sequence[Record], max_bytes: MaxBytes) -> list[Reply]: ...
+
+
 @dataclass(frozen=True)
 class Replier:
     """Decodes, tags and encodes records, in this process."""
@@ -115,6 +130,10 @@ class Replier:
     dead_letter: str
     encoder: Encoder = field(default_factory=JsonEncoder)
     settings: OutputSettings = field(default_factory=OutputSettings)
+
+    @property
+    def model(self) -> str:
+        return self.pipeline.model
 
     @cached_property
     def outputs(self) -> Outputs:

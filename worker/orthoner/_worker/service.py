@@ -11,24 +11,25 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
-import msgspec
+from msgspec.structs import replace
 
 from orthoner._base.errors import UnavailableError, require_extra
 from orthoner._messages.settings import MessageSettings
 from orthoner._pipeline.loading import load_pipeline
-from orthoner._pipeline.pipeline import Pipeline
 from orthoner._pipeline.settings import PipelineSettings
-from orthoner._service.list_watcher import watching_lists
 from orthoner._service.log_filter import RepeatFilter
 from orthoner._service.process import on_hangup, on_termination, set_up_logging
 from orthoner._service.settings import MonitoringSettings
 from orthoner._service.snapshot import Snapshot
+from orthoner._service.tagging_process import TaggingProcess
+from orthoner._service.time_limit import TimeLimit
 from orthoner._transport.kafka.connector import KafkaConnector
 from orthoner._transport.kafka.topics import check_topic_names
 from orthoner._transport.output_settings import OutputSettings
 from orthoner._transport.registry.codecs import decoder_for, encoder_for
 from orthoner._transport.settings import ConnectionSettings, WorkerSettings
 from orthoner._worker.forwarding import Forwarding
+from orthoner._worker.isolation import IsolatedReplier
 from orthoner._worker.loop import Worker
 from orthoner._worker.policies import Backoff
 from orthoner._worker.replies import MOST_ENTITIES, Replier
@@ -72,47 +73,39 @@ class Service:
         self, parent_name: str, index: int, show: Callable[[Snapshot], None]
     ) -> None:
         """A restarted child keeps its name, and so ends its predecessor's transaction at once."""
-        set_up_logging(f"worker {index}", self.monitoring.log_format)
-        name = f"{parent_name}-{index}"
-        instance_id = self.worker.instance_id and name
-        self._serve(msgspec.structs.replace(self.worker, instance_id=instance_id), name, show)
+        log_name, name = f"worker {index}", f"{parent_name}-{index}"
+        set_up_logging(log_name, self.monitoring.log_format)
+        settings = replace(self.worker, instance_id=self.worker.instance_id and name)
+        self._serve(settings, name, show, log_name)
 
-    def _serve(self, settings: WorkerSettings, name: str, show: Callable[[Snapshot], None]) -> None:
+    def _serve(
+        self,
+        settings: WorkerSettings,
+        name: str,
+        show: Callable[[Snapshot], None],
+        log_name: str = "",
+    ) -> None:
         """`show` is given the worker's state once. That state then keeps changing."""
         on_termination(sys.exit)
         for handler in logging.root.handlers:
             handler.addFilter(RepeatFilter())
-        decoder = decoder_for(self.messages)
-        is_wide = bool(
-            self.tagging.annotators.linking.link or self.tagging.annotators.redaction.redact
-        )
-        encoder = encoder_for(self.output, self.messages, settings.output, is_wide)
+        make = partial(_replier, settings, self.tagging, self.messages, self.output)
+        limit = TimeLimit.of(self.monitoring.record_timeout, self.tagging.model, self.messages)
         with ExitStack() as stack:
-            pipeline = stack.enter_context(closing(self._pipeline()))
-            pipeline.most_entities = MOST_ENTITIES
-            stack.enter_context(watching_lists(pipeline))
-            topics = (settings.output, settings.dead_letter)
-            replier = Replier(pipeline, decoder, *topics, encoder, self.output)
-            connector = KafkaConnector(self.connection, settings, name, replier.check_compacted)
-            trace = self._trace(stack, pipeline.model, replier.outputs.forwarding)
+            process = TaggingProcess(make, limit, log_name, self.monitoring.log_format)
+            replier = _started(stack.enter_context(process))
+            on_hangup(process.reload_lists)
+            settings = replace(settings, batch_bytes=process.batch_bytes(settings.batch_bytes))
+            outputs = replier.outputs
+            connector = KafkaConnector(self.connection, settings, name, outputs.check_compacted)
+            trace = self._trace(stack, process.model, outputs.forwarding)
             worker = Worker(
                 connector.connect, replier, settings, bool(self.monitoring.http_port), trace
             )
-            show(Snapshot(pipeline.model, worker.status, pipeline.statistics))
+            show(Snapshot(process.model, worker.status, process.statistics))
             on_termination(worker.stop)
             gc.freeze()  # A full collection would walk every module, and pause us for 40 ms.
             worker.run()
-
-    def _pipeline(self) -> Pipeline:
-        """Waits for Triton, where the choice of the model is left to it."""
-        failures = count(1)
-        while True:
-            try:
-                return load_pipeline(self.tagging, self.messages)
-            except UnavailableError as outage:
-                delay = Backoff().delay(next(failures))
-                log.warning("%s Trying again in %.1f s.", outage, delay)
-                time.sleep(delay)
 
     def _trace(self, stack: ExitStack, model: str, forwarding: Forwarding) -> Trace:
         if not self.monitoring.otlp_endpoint:
@@ -122,3 +115,30 @@ class Service:
 
         tracing = Tracing(self.monitoring.otlp_endpoint, self.worker.group, model, forwarding)
         return stack.enter_context(closing(tracing)).batch
+
+
+def _started(process: TaggingProcess[Replier]) -> IsolatedReplier:
+    """Waits for Triton, where the choice of the model is left to it."""
+    failures = count(1)
+    while True:
+        try:
+            return IsolatedReplier(process)
+        except UnavailableError as outage:
+            delay = Backoff().delay(next(failures))
+            log.warning("%s Trying again in %.1f s.", outage, delay)
+            time.sleep(delay)
+
+
+def _replier(
+    settings: WorkerSettings,
+    tagging: PipelineSettings,
+    messages: MessageSettings,
+    output: OutputSettings,
+) -> Replier:
+    """Runs in the tagging process."""
+    decoder = decoder_for(messages)
+    is_wide = bool(tagging.annotators.linking.link or tagging.annotators.redaction.redact)
+    encoder = encoder_for(output, messages, settings.output, is_wide)
+    pipeline = load_pipeline(tagging, messages)
+    pipeline.most_entities = MOST_ENTITIES
+    return Replier(pipeline, decoder, settings.output, settings.dead_letter, encoder, output)
