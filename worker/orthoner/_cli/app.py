@@ -1,7 +1,9 @@
 """The `orthoner` program. Commands import heavy modules when they run, to start fast."""
 
 import io
+import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -86,6 +88,8 @@ def _keep_only(name: str) -> None:
 
 
 def main() -> None:
+    if sys.stderr is None:  # Else what is printed to it would go to stdout.
+        sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
     if sys.stdout is None:
         sys.exit("Error: standard output is closed. To discard the output, send it to /dev/null.")
     if isinstance(sys.stdout, io.TextIOWrapper):
