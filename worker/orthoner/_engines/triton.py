@@ -12,6 +12,7 @@ import numpy as np
 from orthoner._base.arrays import Ints
 from orthoner._base.background import Background
 from orthoner._base.errors import OrthonerError, UnavailableError
+from orthoner._base.server_waits import waiting_for_server
 from orthoner._engines.engine import Codes, Emissions, Requests
 from orthoner._engines.probe import ProbeCheck
 from orthoner._engines.triton_channel import ServedModel, TritonChannel, infer_request
@@ -82,6 +83,7 @@ class TritonEngine:
         sent = (self._channel.send(infer_request(self._model, tensors)) for tensors in inputs)
         calls = list(islice(sent, at_once))
 
+        @waiting_for_server()
         def receive() -> Emissions:
             for call in calls:
                 if error := call.exception():
