@@ -2,25 +2,38 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from string import ascii_uppercase
 
-from stdnum import iban, luhn
+from stdnum import numdb
 
-from orthoner._annotators.pii.cues import cue_before
+from orthoner._annotators.pii.scan_text import ScanText, Span
 
-_GAP = r"(?:\s{1,2}| ?- ?|\.)"
-_OPENS = r"(?<![\dA-Za-z])"
-_IBAN_START = re.compile(rf"(?:{_OPENS}|(?<=IBAN))[A-Za-z]{{2}} ?\d\d")
-_IBAN_GROUP = re.compile(rf"{_GAP}?([\dA-Za-z]{{1,30}}+)")
-_IBAN_LENGTHS = range(15, 35)
+_GAP = r"(?:[ \t]{1,2}| ?- ?|\.)"
+# It matches the check digits, as `re` skips to a digit quickly.
+IBAN = re.compile(
+    r"[0-9](?:(?<=[A-Za-z]{2}.)|(?<=[A-Za-z]{2}[ -].))[0-9]"
+    rf"(?=(?P<rest>(?:{_GAP}?[0-9A-Za-z]){{11,30}}+))"
+)
 _AS_DIGITS = {ord(letter): str(int(letter, 36)) for letter in ascii_uppercase}
+# The lengths of IBANs that countries use without an entry in SWIFT's registry.
+_UNREGISTERED = {
+    25: "AO CV GW MZ",
+    26: "DZ IR",
+    27: "CF CG CM GA GQ KM MG TD",
+    28: "BF BJ CI HN MA ML NE SN TG",
+}
+# Poland writes its IBANs without the country.
+POLISH_ACCOUNT = re.compile(r"[0-9](?<![\dA-Za-z].)[0-9](?:[ -]?[0-9]{4}){6}(?!\d)")
 
-_CARD_START = re.compile(r"[2-689](?<![\d+].)(?<!\d[.-].)(?=(?:[\s./_-]{0,3}\d){12})")
-_IN_WORD = re.compile("(?<=[A-Za-z])")
-_ANY_GROUP = re.compile(r"[\s./_-]{0,3}\d{1,19}+")
-_CARD_LENGTHS = range(13, 20)
+CARD = re.compile(r"[0-9](?<![\d+].)(?<!\d[.-].)(?=(?:[ \t./_-]{0,3}[0-9]){11})")
+_ANY_GROUP = re.compile(r"[ \t./_-]{0,3}([0-9]{1,19}+)")
+_CARD_LENGTHS = range(12, 20)
 _CARD_LAYOUTS = [
-    re.compile(_GAP.join(rf"\d{{{size}}}" for size in sizes.split()) + r"(?![\dA-Za-z]|[.-]\d)")
+    re.compile(
+        _GAP.join(rf"[0-9]{{{size}}}" for size in sizes.split())
+        + r"(?:\.0)?(?![\dA-Za-z]|[.-]\d)"  # A spreadsheet makes it a float.
+    )
     for sizes in (
         "13,19",
         "4 4 4 4 1,3",
@@ -32,6 +45,7 @@ _CARD_LAYOUTS = [
         "8 8",
     )
 ]
+_LAID_OUT = re.compile(rf"[2-689]\d{{3}}(?:\d\d|{_GAP}\d{{3}})")
 _ISSUED = re.compile(
     r"""4\d{12}(?:\d{3}){0,2}                          # Visa
       | (?:5[1-5]|2[2-7])\d{14}                        # Mastercard, Mir
@@ -41,64 +55,81 @@ _ISSUED = re.compile(
     """,
     re.VERBOSE,
 )
-_LIKE_AN_ACCOUNT = re.compile(
-    rf"{_OPENS}(?:[A-Z]{{2}}\d\d(?: [\dA-Z]{{4}}){{2,7}}(?: \d{{1,3}})?"
-    r"|(?<!\+)[1-9]\d{3}(?:(?:[ -]\d{4}){3,7}|[ -]\d{6}[ -]\d{5}))(?!\d)"
-)
+# What stands before the later groups of a longer account number, right or wrong.
+_INSIDE_ACCOUNT = re.compile(r"(?<![\dA-Za-z])[A-Z]{2}\d\d(?: [\dA-Z]{4}){0,6} \Z")
+_NO_DIGIT = re.compile(r"\D")
+_DOUBLED = str.maketrans("0123456789", "0246813579")
 
 
-def ibans(text: str) -> Iterator[tuple[int, int]]:
-    done = 0
-    while opening := _IBAN_START.search(text, done):
-        compact, end = opening[0].replace(" ", ""), (done := opening.end())
-        while len(compact) < _IBAN_LENGTHS.stop and (group := _IBAN_GROUP.match(text, end)):
-            compact, end = compact + group[1], group.end()
-            if len(compact) in _IBAN_LENGTHS and _is_iban(compact.upper()):
-                yield opening.start(), (done := end)
-                break
+def iban(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
+    """Its country gives its length, so a word may follow without a space."""
+    text = scan.text
+    start = match.start() - 2 - (text[match.start() - 1] in " -")
+    country = text[start : start + 2].upper()
+    if not (length := _iban_length(country)):
+        return
+    places = [at for at in range(*match.span("rest")) if text[at].isalnum()][: length - 4]
+    account = "".join(text[at] for at in places).upper()
+    end = places[-1] + 1
+    is_whole = len(account) == length - 4 and not text[end : end + 1].isdigit()
+    if is_whole and _holds_mod_97(account + country + match[0]):
+        yield start, end
 
 
-def cards(text: str) -> Iterator[tuple[int, int]]:
+def polish_account(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
+    digits = _NO_DIGIT.sub("", match[0])
+    if _holds_mod_97(f"{digits[2:]}PL{digits[:2]}"):
+        yield match.span()
+
+
+def card(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
     """One number in ten passes the checksum by chance, so its layout and the words count too."""
-    done = 0
-    for start in (opening.start() for opening in _CARD_START.finditer(text)):
-        if start < done:
-            continue
-        cue = cue_before(text, start)
-        ends = [each.end() for layout in _CARD_LAYOUTS if (each := layout.match(text, start))]
-        if cue == "card":
-            ends += _ends_of_groups(text, start)
-        elif _IN_WORD.match(text, start):
-            continue
-        for end in (end for end in ends if _is_card(text[start:end])):
-            is_reference = cue == "reference" and text[start:end].isdigit()
-            others = _LIKE_AN_ACCOUNT.finditer(text, max(start - 30, done), end)
-            if not (is_reference or any(each.start() < start < each.end() for each in others)):
-                yield start, (done := end)
-                break
+    text, start = scan.text, match.start()
+    link = scan.before(start)
+    is_called = link.has({"card"})
+    is_in_word = text[start - 1 : start].isascii() and text[start - 1 : start].isalpha()
+    if not is_called and (is_in_word or not _LAID_OUT.match(text, start)):
+        return
+    if is_inside_account(text, start):
+        return
+    ends = [each.end() for layout in _CARD_LAYOUTS if (each := layout.match(text, start))]
+    for end in [*ends, *_ends_of_groups(text, start)] if is_called else ends:
+        written = text[start:end].removesuffix(".0")
+        digits = _NO_DIGIT.sub("", written)
+        is_reference = written == digits and link.has({"reference", "id"}, 1)
+        is_issued = _ISSUED.fullmatch(digits) and not is_reference
+        if (is_called or is_issued) and _holds_luhn(digits):
+            yield start, end
+            return
 
 
-def without_accounts(text: str, filler: str) -> str:
-    """Whatever is grouped like one, right or wrong."""
-    return _LIKE_AN_ACCOUNT.sub(lambda match: filler * len(match[0]), text)
+def is_inside_account(text: str, start: int) -> bool:
+    """Whether the digits from `start` on continue an IBAN, right or wrong."""
+    is_group = text[start - 1 : start] == " " and text[start : start + 4].isdigit()
+    return is_group and bool(_INSIDE_ACCOUNT.search(text, max(start - 36, 0), start))
 
 
 def _ends_of_groups(text: str, end: int) -> Iterator[int]:
     """However the digits from `end` on are grouped."""
     digits = 0
     while digits < _CARD_LENGTHS.stop and (group := _ANY_GROUP.match(text, end)):
-        digits, end = digits + sum(map(str.isdigit, group[0])), group.end()
+        digits, end = digits + len(group[1]), group.end()
         if digits in _CARD_LENGTHS:
             yield end
 
 
-def _is_iban(compact: str) -> bool:
-    """Most candidates fail the checksum, which is far quicker here than in the library."""
-    number = (compact[4:] + compact[:4]).translate(_AS_DIGITS)
-    # The countries' own checks would miss accounts at banks that are new.
-    return int(number) % 97 == 1 and iban.is_valid(compact, check_country=False)
+@lru_cache(maxsize=1024)
+def _iban_length(country: str) -> int:
+    """0 for a country that has none."""
+    if layout := numdb.get("iban").info(country)[0][1].get("bban"):
+        return 4 + sum(map(int, re.findall(r"\d+", layout)))
+    return next((size for size, own in _UNREGISTERED.items() if country in own.split()), 0)
 
 
-def _is_card(written: str) -> bool:
-    digits = re.sub(r"\D", "", written)
-    return bool(_ISSUED.fullmatch(digits) and luhn.is_valid(digits))
+# Most candidates fail their checksum, and these are many times as quick as the library's.
+def _holds_mod_97(rotated: str) -> bool:
+    return int(rotated.translate(_AS_DIGITS)) % 97 == 1
+
+
+def _holds_luhn(digits: str) -> bool:
+    return sum(map(int, digits[::-2] + digits[-2::-2].translate(_DOUBLED))) % 10 == 0

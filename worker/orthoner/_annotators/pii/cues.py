@@ -1,79 +1,168 @@
-"""What the words around a number say that it is."""
+"""Cues: the words that say what a value is. One automaton finds them all in a batch."""
 
 import re
 import tomllib
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import pairwise
+from typing import Any, NamedTuple
 
-import regex
+import numpy as np
+import re2
 
-from orthoner._text.characters import HAN, NEEDS_DICTIONARY
+from orthoner._text.characters import (
+    DIGIT,
+    HAN,
+    LETTER,
+    MARK,
+    NEEDS_DICTIONARY,
+    lowered,
+    points_of,
+    text_of,
+    traits_of,
+)
 
-_REACH = 40  # characters
-DISMISSING = ("reference", "account", "version")
-_DISMISSING_REACH = 16  # A miss costs more than a false alarm, so these must stand close.
-_CLAUSE_START = re.compile(r"(?s).*(?:[\d\0!?。।؟]|\.(?<=\w{5}\.)(?<!nr\.)\s|\n\s*\n)")
-_REST_OF_CLAUSE = re.compile(r"[^\d\0!?。।؟.,，、;:(|\n]{0,24}")
-_NEXT_NUMBER = re.compile(r"[\s.:(+]{0,4}[\d\0]")
-_WORD = regex.compile(r"(?r)\w+(?:/\w)?")
-_GLUES = re.compile(f"[{HAN}{NEEDS_DICTIONARY}\u0590-\u06ff\uac00-\ud7a3]")
-
-
-def cue_before(text: str, start: int) -> str:
-    """The kind in cues.toml of the nearest cue since the last number or sentence, if any."""
-    window = text[max(start - _REACH, 0) : start].lower()
-    if earlier := _CLAUSE_START.match(window):
-        window = window[earlier.end() :]
-    following = ""
-    for word in _WORD.finditer(window):
-        if kind := _cue_pairs().get((word[0], following)) or _kind_of(word[0]):
-            between = window[word.end() :]
-            is_far = len(between) > _DISMISSING_REACH or "," in between or "，" in between
-            return "" if is_far and kind in DISMISSING else kind
-        following = word[0]
-    return ""
+# Scripts in which a word does not end at a space. Korean joins particles to it.
+UNSPACED = f"{HAN}{NEEDS_DICTIONARY}\uac00-\ud7a3"
+UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+# Letters that capitals or keyboards do not keep apart.
+_ALIKE = tuple(zip("ıςёάέήίόύώأإآیکşţ", "iσеαεηιουωااايكșț", strict=True))
+_WITHOUT_STROKES = str.maketrans({"ł": "l", "ø": "o", "đ": "d"})
+_SHORTEST_UNACCENTED = 6  # letters. Without its accent, the Vietnamese for "card" is "the".
+_LONGEST_WORD = 48
 
 
-def cue_after(text: str, end: int) -> str:
-    """That of the first cue, unless it opens the next number. Many languages put it here."""
-    clause = _REST_OF_CLAUSE.match(text, end)
-    if not clause or _NEXT_NUMBER.match(text, clause.end()):
-        return ""
-    words = _WORD.findall(clause[0].lower())[::-1]
-    kinds = (_cue_pairs().get(pair) or _kind_of(pair[0]) for pair in pairwise([*words, ""]))
-    return next(filter(None, kinds), "")
+class Cue(NamedTuple):
+    """`kinds` are keys of the tables of cues. `number` is among them for "Kundennummer"."""
+
+    start: int
+    end: int
+    kinds: frozenset[str]
+
+
+@cache
+def table(name: str) -> dict[str, Any]:
+    """A TOML file of this package."""
+    return tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text("utf-8"))
+
+
+@cache
+def words(name: str) -> frozenset[str]:
+    """A list under [words] in cues.toml or streets.toml, folded."""
+    return frozenset(folded((table("cues")["words"] | table("streets")["words"])[name]).split())
+
+
+def folded(text: str) -> str:
+    """In lower case, and as cues are compared."""
+    text = text.replace("İ", "i").lower()
+    if not text.isascii():
+        for letter, alike in _ALIKE:
+            text = text.replace(letter, alike)
+    return text
+
+
+def cues_in(text: str) -> list[Cue]:
+    """In order and apart."""
+    points = points_of(text)
+    is_in_word = traits_of(points) & (LETTER | MARK | DIGIT) > 0
+    letters = folded(text_of(np.where(is_in_word, lowered(points), np.uint32(ord(" ")))))
+    if text.isascii() or not UNSPACED_RUN.search(letters):
+        return list(_spaced_cues(letters))
+    vocabulary = _vocabulary()
+    unspaced = (
+        Cue(*match.span(), frozenset(vocabulary.whole[match[0]]))
+        for match in vocabulary.unspaced.finditer(letters)
+    )
+    rest = UNSPACED_RUN.sub(lambda run: " " * len(run[0]), letters)
+    return sorted((*_spaced_cues(rest), *unspaced))
+
+
+def _spaced_cues(letters: str) -> Iterator[Cue]:
+    """A match has a space before it, and a space or a digit after it, which the next may need."""
+    data, search = f" {letters} ".encode(), _vocabulary().spaced.search
+    is_ascii, done, offset = data.isascii(), 0, 0
+    while match := search(data, done):
+        start, end = match.span()
+        cue = data[start + 1 : end - 1].decode()
+        offset += start - done if is_ascii else len(data[done:start].decode())
+        yield Cue(offset, offset + len(cue), _kinds_of(cue.replace(" ", "")[-_LONGEST_WORD:]))
+        done, offset = end - 1, offset + 1 + len(cue)
 
 
 @lru_cache(maxsize=20_000)
-def _kind_of(word: str) -> str:
-    """Of its last cue, as a word may be a whole phrase in Chinese."""
-    found = [match.lastgroup for match in _cues().finditer(word)]
-    return str(found[-1]) if found else ""
+def _kinds_of(cue: str) -> frozenset[str]:
+    vocabulary = _vocabulary()
+    for ending in words("number_endings"):
+        stem = cue.removesuffix(ending)
+        is_own_word = cue in vocabulary.whole and len(ending) < len("num") and ending != "nr"
+        if stem != cue and not is_own_word:
+            if kinds := vocabulary.whole.get(cue) or vocabulary.kinds_of(stem):
+                return frozenset({*kinds, "number"})
+    return frozenset(vocabulary.kinds_of(cue))
+
+
+class _Vocabulary:
+    """Each table maps a cue, without its stars and spaces, to its kinds."""
+
+    def __init__(self, listed: Iterable[tuple[str, str]]) -> None:
+        """`listed` has kinds, each with its cues."""
+        self.whole, self._openings, self._endings, self._parts = (
+            defaultdict[str, set[str]](set) for _ in range(4)
+        )
+        spaced, unspaced = set(), set()
+        for kind, cues in listed:
+            for cue in (each for own in folded(cues).split() for each in _spellings(own)):
+                tables = (
+                    (self._endings, self._parts) if cue[0] == "*" else (self.whole, self._openings)
+                )
+                tables[cue[-1] == "*"][cue.strip("*").replace("_", "")].add(kind)
+                (unspaced if UNSPACED_RUN.match(cue) else spaced).add(cue)
+        options = re2.Options()
+        options.longest_match, options.max_mem, options.log_errors = True, 64 << 20, False
+        inside = _any_of(cue[1:] for cue in spaced if cue[0] == "*")
+        opening = _any_of(cue for cue in spaced if cue[0] != "*")
+        ending = _any_of(words("number_endings"))
+        pattern = f" (?:{opening}|[^ 0-9]*(?:{inside}))(?:{ending})?[ 0-9]"
+        self.spaced = re2.compile(pattern.encode(), options)
+        self.unspaced = re2.compile(_any_of(unspaced), options)
+
+    def kinds_of(self, word: str) -> set[str]:
+        """A whole word counts first, then the end of a compound, then its start, then any part."""
+        sizes = range(len(word), 1, -1)
+        for known, parts in (
+            (self.whole, [word]),
+            (self._endings, (word[-size:] for size in sizes)),
+            (self._openings, (word[:size] for size in sizes)),
+            (self._parts, filter(word.__contains__, self._parts)),
+        ):
+            for part in filter(known.__contains__, parts):
+                return known[part]
+        return set()
 
 
 @cache
-def _listed() -> dict[str, list[str]]:
-    kinds = tomllib.loads(files(__package__).joinpath("cues.toml").read_text("utf-8"))
-    return {kind: cues.split() for kind, cues in kinds.items()}
+def _vocabulary() -> _Vocabulary:
+    national = table("national_ids").values()
+    return _Vocabulary(
+        [
+            *table("cues")["cues"].items(),
+            *table("streets")["cues"].items(),
+            *(("document", row.get("names", "")) for row in national),
+            *(("holder", row.get("words", "")) for row in national),
+        ]
+    )
 
 
-@cache
-def _cue_pairs() -> dict[tuple[str, ...], str]:
-    return {tuple(cue.split("_")): kind for kind, cues in _listed().items() for cue in cues}
+def _spellings(cue: str) -> set[str]:
+    if cue.isascii() or len(cue) < _SHORTEST_UNACCENTED:
+        return {cue}
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", cue))
+    bare = bare.translate(_WITHOUT_STROKES)
+    return {cue, bare} if bare.isascii() else {cue}
 
 
-@cache
-def _cues() -> re.Pattern[str]:
-    return re.compile("|".join(f"(?P<{kind}>{_any_of(cues)})" for kind, cues in _listed().items()))
-
-
-def _any_of(cues: list[str]) -> str:
-    anywhere: list[str] = []
-    opening: list[str] = []
-    for cue in cues:
-        glues = _GLUES.match(cue)
-        word = re.escape(cue.strip("*")) + "$" * (cue[-1] != "*" and not glues)
-        (anywhere if glues or cue[0] == "*" else opening).append(word)
-    # A Latin cue may also close a Chinese phrase.
-    return "|".join([rf"(?<![a-z\u00c0-\u2fff])(?:{'|'.join(opening)})", *anywhere])
+def _any_of(cues: Iterable[str]) -> str:
+    """Sorted, so that RE2 shares their first letters."""
+    return "|".join(sorted(cues)).replace("*", "[^ 0-9]*").replace("_", " {0,2}")

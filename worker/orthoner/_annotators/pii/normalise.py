@@ -3,7 +3,7 @@
 import html
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from email.errors import HeaderParseError
 from email.header import decode_header, make_header
 from functools import lru_cache
@@ -16,7 +16,7 @@ _MOST_LAYERS = 3  # of escapes: a URL inside a URL inside JSON
 _ENCODED_WORD = r"\?[\w-]{1,20}\?[QqBb]\?[^?\s]{1,400}\?="
 # Each opens with its sign, which `re` skips to quickly.
 _ESCAPE = re.compile(
-    rf"""%(?:[0-7][0-9A-F]|[C-F][0-9A-F](?:%[89AB][0-9A-F]){{0,3}})
+    rf"""%(?:[0-7][0-9A-F]|[C-F][0-9A-F](?:%[89AB][0-9A-F]){{1,3}}|(?-i:[C-F][0-9A-F](?![A-Z])))
       | &(?:\#[0-9]{{1,7}}|\#x[0-9A-F]{{1,6}}|[A-Z][A-Z0-9]{{1,31}});
       | ={_ENCODED_WORD}(?:\s{{1,9}}={_ENCODED_WORD}){{0,20}}
       | =(?-i:                                    # quoted-printable
@@ -50,9 +50,11 @@ _INVISIBLE = (
 _ACCENTS = "\u0300-\u036f\u3099\u309a"
 _IN_ASCII = {
     **{ord(each): str(int(each)) for each in filter(str.isdecimal, map(chr, range(0x660, 0xABFA)))},
+    **{0x1D7CE + at: str(at % 10) for at in range(50)},  # mathematical digits
     **{point: chr(point - 0xFEE0) for point in range(0xFF01, 0xFF5F)},  # full width
     **dict.fromkeys((0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000), " "),
     **dict.fromkeys((*range(0x2010, 0x2016), 0x2212, 0xFE58, 0xFE63), "-"),
+    **dict.fromkeys(range(0xD800, 0xE000), "\ufffd"),  # halves of a pair, which RE2 refuses
     **dict.fromkeys((0x0B, 0x0C, 0x85, 0x2028, 0x2029), "\n"),
 }
 _NOT_PLAIN = re.compile(f"[{''.join(map(chr, _IN_ASCII))}]+")
@@ -88,11 +90,11 @@ class Normalised:
         return True
 
 
-def normalised(text: str) -> Normalised:
+def normalised(text: str, folds: bool = True) -> Normalised:
     """Decodes the escapes of URLs, JSON, HTML and mail, and drops invisible characters.
 
-    Digits, dashes, spaces and full-width forms become ASCII. A line break with its indent and
-    quote marks becomes one newline, and any blank lines a second one. Case and tags stay.
+    A line break with its indent and quote marks becomes one newline, and any blank lines a second
+    one. With `folds`, digits, dashes, spaces and full-width forms become ASCII. Case and tags stay.
     """
     result = Normalised(text)
     for _ in range(_MOST_LAYERS):
@@ -102,18 +104,14 @@ def normalised(text: str) -> Normalised:
             result.text = _FORM_VALUE.sub(lambda value: value[0].replace("+", " "), result.text)
         if not result.replace(_ESCAPE, lambda escape: _decoded(escape[0])):
             break
-    if not result.text.isascii():
-        if _UNSEEN_SIGN.search(result.text):
-            result.replace(_UNSEEN, _visible)
+    if not result.text.isascii() and _UNSEEN_SIGN.search(result.text):
+        result.replace(_UNSEEN, _visible)
+    if folds and not result.text.isascii():
         result.text = _NOT_PLAIN.sub(lambda run: run[0].translate(_IN_ASCII), result.text)
         result.text = _LONG_VOWEL.sub("-", result.text)
     if "\r" in result.text or ("\n" in result.text and _UNTIDY_LINE.search(result.text)):
         result.replace(_LINE_BREAK, lambda lines: "\n\n" if lines[1] else "\n")
     return result
-
-
-def normalised_all(texts: Sequence[str]) -> list[Normalised]:
-    return list(map(normalised, texts))
 
 
 @lru_cache(maxsize=1024)

@@ -1,187 +1,212 @@
-"""Phone numbers. libphonenumber knows the numbering plans, and the rest tells look-alikes apart."""
+"""Phone numbers, by their countries' plans, by how they are written, and by the words around."""
 
 import re
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from functools import lru_cache
-from itertools import accumulate, starmap
+from itertools import accumulate
 
 import phonenumbers
-from phonenumbers import PhoneNumber, PhoneNumberFormat, PhoneNumberType
 
-from orthoner._annotators.pii.cues import DISMISSING, cue_after, cue_before
-from orthoner._base.errors import SetupError
-from orthoner._language.codes import likely_territory
+from orthoner._annotators.pii.accounts import is_inside_account
+from orthoner._annotators.pii.plans import Plan, international_readings, national_readings
+from orthoner._annotators.pii.scan_text import ScanText, Span
 
-# Where a language is widely written, besides its likeliest country.
-_FURTHER_REGIONS = {
-    "ar": "SA AE MA",
-    "de": "AT CH",
-    "en": "GB AU IN",
-    "es": "MX AR CO",
-    "fr": "BE CH CA",
-    "nl": "BE",
-    "pt": "PT",
-    "ru": "KZ",
-    "zh": "TW",
-}
 _DIGITS = range(7, 18)  # with a prefix for calls abroad
 _MOST_BEFORE = 4  # groups of digits. With more before it, a 0 is in a table of figures.
-_GROUP = r"(?:\( ?\+?\d{1,5} ?\)|\d{1,17}+)"
-_RUN = re.compile(
-    rf"(?=[\d+(])(?<!\d)(?:\+ {{0,2}})?{_GROUP}(?:(?: {{1,3}}| ?[./-] ?)?{_GROUP}){{0,40}}"
+_GROUP = r"(?:\( ?\+?[0-9]{1,4}(?: [0-9]{1,3})?[0-9]? ?\)|[0-9]++)"
+# A run of groups may hold a number beside a date, or several numbers.
+RUN = re.compile(
+    r"[0-9+(](?<!\d.)(?=(?:[ ()+./-]{0,4}[0-9]){5})"
+    r"(?:(?<=\()[ +]{0,2}[0-9]{1,5}(?: [0-9]{1,3})? ?\)|(?<=[0-9])[0-9]*+\)?"
+    rf"|(?<=\+) {{0,2}}{_GROUP})(?:(?: {{1,3}}| ?[./-] ?)?{_GROUP})*+"
 )
-_CHUNK = re.compile(r"[\d+(](?:\S*[\d)])?")
-_WHOLE_CHUNK = re.compile(r"\d{2,5}(?:[./-]\d{2,8}){2,4}")
+# A part of a run that no number starts or ends in. A slash after a whole number ends one.
+_CHUNK = re.compile(r"\([^)]*\)[\d.-]*(?<![.-])|[\d+][\d().+-]{6,}(?<=\d)(?=/)|[\d+(](?:\S*[\d)])?")
+_WHOLE_CHUNK = re.compile(r"\d{1,5}(?:[./-]\d{2,8}){2,4}|\d{10,12}")
+_EXTENSION = re.compile(
+    r"(?i)(?:-?x| x ?|,? ?\(?(?:ext|extn|extension|доб|poste|ramal|durchwahl|dw)[.:]{0,2} ?)\d{1,6}\b"
+    r"| ?/ ?\d{2,4}(?![ ./-]?\d)"
+)
 _INSIDE_CODE = re.compile(
-    r"(?<=[A-Za-z_#№$€£¥₹])|(?<=[A-Za-z\d][-_/])|(?<=\d[.:])|(?<=[#№$€£] )"
+    r"(?<=[A-Za-z_#№$€£¥₹])|(?<=[A-Za-z\d][-_])|(?<=[A-Za-z]/)|(?<=\d[.:])|(?<=[#№$€£] )"
     r"|(?<=\d,)(?<!\d{3},)\d{7}"  # after a decimal comma
 )
-_GOES_ON = re.compile(
-    r"(?!x\d|ext)[A-Za-z_]|[,:]\d{1,3}(?![ ./-]?\d)|-[A-Za-z\d]| ?(?:[%€$£₽円元]|EUR|USD)"
-)
+_GOES_ON = re.compile(r"[,:]\d{1,3}(?![ ./-]?\d)| ?(?:[%€$£₽円元]|EUR|USD)")
+_WORD_GOES_ON = re.compile(r"-?[A-Za-z_]")
 _DAY, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:19|20)\d\d"
 _OTHER_NUMBER = re.compile(
     rf"""(?: {_DAY} \ ?([./-])\ ? {_DAY} \ ?\1\ ? (?:{_YEAR}|\d\d)
+           | {_DAY} [./] {_DAY} \.? \ ?-\ ? {_DAY} [./] {_DAY} (?:[./]\d{{2,4}})?
            | {_YEAR} ([./-]) {_DAY} \2 {_DAY}
            | {_YEAR} (?:0[1-9]|1[0-2]) [0-3]\d
            | {_YEAR} \ ?[/-]\ ? {_YEAR}
            | [0-2]?\d\.[0-5]\d \ ?-\ ? [0-2]?\d\.[0-5]\d  # opening hours
            | \d{{3}}-\d\d-\d{{4}}                    # a social security number
-           | \d+ \. \d+ (?:\.\d+)* \.\d(?:\.\d+)*    # a version
+           | (?:\d{{1,5}}\.){{2,4}} \d (?:\.\d{{1,5}}){{0,3}}  # a version
            | [1-9] (?:\.\d\d?){{2}} \.\d{{3,5}}      # and its build
-           | 0 \. \d+
+           | 0 \. \d{{1,20}}
+           | [1-9]\d{{3}} (?:[ -]\d{{4}}){{3}}       # a card with a wrong checksum
          ) (?![./-]?\d)
     """,
     re.VERBOSE,
 )
-_THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}(?:[ .]\d{3})*[ .]000|\+?[1-9]\d*\.\d+")
+_AMOUNT = re.compile(r"\+?[1-9]\d{0,2}(?:[ .]\d{3})*[ .]000|\+?[1-9]\d*\.\d+")
 _IN_THREES = re.compile(r"\d{1,3}(?:[ .]\d{3})+")
 # Hardly anything else is written so. Mistyped and newly opened numbers are personal data too.
-_AMERICAN = re.compile(r"(?:1[ .-])?(?:\(\d{3}\) ?\d{3}[ .-]|\d{3}([.-])\d{3}\1)\d{4}")
-_AFTER_TRUNK = re.compile(
-    r"(?:0[1-9]\d{0,3} |\(0[1-9]\d{0,3}\) ?)\d{2,8}(?: \d{2,4}){0,3}|0[1-9]\d?-\d{3,4}-\d{4}"
+_AMERICAN = re.compile(
+    r"(?:(?:001|1)[ .-]?)?(?:\(\d{3}\)[ -]?\d{3}[ .-]{1,2}|\d{3}(?:- ?\d{3}- ?|\.\d{3}\.|/\d{3}-))\d{4}"
 )
-_FOREIGN = re.compile(r"\(?0[1-9](?:\D{0,3}\d){7,10}")  # national, but of any country
-_NO_DIGIT = re.compile(r"\D")
+_AFTER_TRUNK = re.compile(
+    r"(?:0[1-9]\d{0,3} |\(0[1-9]\d{0,3}(?: \d{1,2})?\) ?)\d{2,8}(?:[ -]\d{2,4}){0,3}"
+    r"|0[1-9]\d?-\d{3,4}-\d{4}|0[1-9](?:\.\d\d){4}|\(\d{2,3}\) ?\d{3,5}[ -]\d{2,4}(?:[ -]\d\d)?"
+)
+_NO_DIGIT = re.compile(r"\D+")
+_NEXT_IN_LIST = re.compile(r"(?: ?[,;/] ?| (?:or|oder|ou|o|of|lub|или|and|und|et|y|e) )\Z")
+_AGAINST = frozenset({"reference", "holder", "document", "version", "id", "postcode", "card"})
 
 
-def checked_regions(regions: Sequence[str]) -> tuple[str, ...]:
-    codes = tuple({"UK": "GB"}.get(each.upper(), each.upper()) for each in regions)
-    for code in sorted(set(codes) - phonenumbers.SUPPORTED_REGIONS):
-        raise SetupError(f"--phone-regions: {code!r} is no country. Give codes such as DE,AT,US.")
-    return codes
+class _Look(IntEnum):
+    """How far digits look like a phone number, before any cue is weighed."""
+
+    NONE = 0
+    DIGITS = 1  # They are of a length that one could have.
+    POSSIBLE = 2  # They are of a length that the country's numbers have, or in groups.
+    IN_USE = 3  # A plan has the number.
+    USUAL = 4  # It is also written as the country writes it.
+    UNMISTAKABLE = 5  # Other numbers are not written so.
 
 
-@lru_cache(maxsize=256)
-def regions_of(lang: str) -> tuple[str, ...]:
-    regions = [likely_territory(lang), *_FURTHER_REGIONS.get(lang, "").split()]
-    return tuple(each for each in regions if each and each in phonenumbers.SUPPORTED_REGIONS)
-
-
-def phones(text: str, regions: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """A run of digit groups may hold a number beside a date, or two numbers."""
-    for run in _RUN.finditer(text):
-        if len(run[0]) < _DIGITS.start:
+def phones(scan: ScanText, run: re.Match[str]) -> Iterator[Span]:
+    text = scan.text
+    if len(run[0]) < _DIGITS.start - 1:
+        return
+    chunks = [chunk.span() for chunk in _CHUNK.finditer(text, *run.span())]
+    done, misses = 0, 0
+    for index, (start, own_end) in enumerate(chunks):
+        if start < done:
             continue
-        chunks = [chunk.span() for chunk in _CHUNK.finditer(text, *run.span())]
-        done, misses = 0, 0
-        for index, (start, own_end) in enumerate(chunks):
-            is_whole = _WHOLE_CHUNK.fullmatch(text, start, own_end)
-            may_open = text[start] in "+(" or (text[start] == "0" and misses < _MOST_BEFORE)
-            if start < done or not (is_whole or may_open or not misses):
-                misses += start >= done
-                continue
-            ends = [end for _, end in chunks[index : index + _DIGITS.stop]]
-            end = _end_of_number(text, start, ends, regions)
-            if is_whole and ends[1:] and not end:
-                end = _end_of_number(text, start, ends[:1], regions)
-            if end:
-                yield start, (done := end)
-            misses = 0 if end else misses + 1
+        is_whole = _WHOLE_CHUNK.fullmatch(text, start, own_end)
+        may_open = text[start] in "+(" or (text[start] == "0" and misses < _MOST_BEFORE)
+        end = 0
+        if is_whole or may_open or not misses:
+            ends = [end for _, end in chunks[index : index + 9] if end - start < 2 * _DIGITS.stop]
+            is_apart = bool(is_whole) or text[start] in "+(0"
+            end = _end_of_number(scan, start, ends, is_apart or ends[-1:] != [run.end()])
+        if end:
+            extension = _EXTENSION.match(text, end)
+            yield start, (done := extension.end() if extension else end)
+        misses = 0 if end else misses + 1
 
 
 def dialled_forms(written: str, regions: Sequence[str]) -> list[str]:
     """The digits of a number that is in use: with its country's code first, then at home."""
-    for number in (number for number, is_in_use in _readings(written, regions) if is_in_use):
-        significant = phonenumbers.national_significant_number(number)
-        return [f"{number.country_code}{significant}", f"0{significant}", significant]
+    extension = _EXTENSION.search(written, _DIGITS.start)
+    digits = _NO_DIGIT.sub("", written[: extension.start()] if extension else written)
+    is_international = "+" in written or digits.startswith("00")
+    ways = [] if is_international else [(digits, region) for region in regions]
+    if is_international or len(digits) > 10:
+        ways.append(("+" + digits.removeprefix("00"), ""))
+    for dialled, region in ways:
+        try:
+            number = phonenumbers.parse(dialled, region or None)
+        except phonenumbers.NumberParseException:
+            continue
+        if phonenumbers.is_valid_number(number):
+            significant = phonenumbers.national_significant_number(number)
+            return [f"{number.country_code}{significant}", f"0{significant}", significant]
     return []
 
 
-def _end_of_number(text: str, start: int, ends: Sequence[int], regions: Sequence[str]) -> int:
-    """The last of `ends` that makes a number in use, or else one of a fitting length. Else 0."""
-    is_international = text.startswith(("+", "(+"), start)
-    if not is_international and _OTHER_NUMBER.match(text, start):
+def _end_of_number(scan: ScanText, start: int, ends: Sequence[int], may_stop: bool) -> int:
+    """The one of `ends` that gives the likeliest number, or 0 if none is likely enough.
+
+    Without `may_stop` or a cue only the last counts. Else any row of figures would hold a number.
+    """
+    text = scan.text
+    if not ends or ends[-1] - start < _DIGITS.start - 1 or _OTHER_NUMBER.match(text, start):
         return 0
-    cue = "phone" if is_international else cue_before(text, start)
-    if cue != "phone" and _INSIDE_CODE.match(text, start):
-        return 0
-    ends = [end for end in ends if not _GOES_ON.match(text, end)]
-    if cue != "phone" and text[start] not in "(0":  # Else any row of figures would hold one.
-        ends = ends[-1:]
-    possible = 0
-    for end in reversed(ends):
-        written, called = text[start:end], cue or cue_after(text, end)
-        if called in DISMISSING and not (" " in written and written[0] in "(0"):
+    needed, regions = _needed(scan, start, ends[-1]), scan.regions_at(start)
+    best, best_look = 0, _Look.NONE
+    for end in reversed(ends if may_stop or needed < _Look.USUAL else ends[-1:]):
+        look = _look_of(text[start:end], regions)
+        if look < needed or look <= best_look or _GOES_ON.match(text, end):
             continue
-        possible = possible or end * bool(cue == "phone" and _FOREIGN.fullmatch(written))
-        for number, is_in_use in _readings(written, regions, may_lack_plus=called == "phone"):
-            if not is_in_use:
-                if called not in DISMISSING and _could_be_one(written, number, cue):
-                    possible = possible or end
-            elif called == "phone" or _is_written_as_one(written, number):
-                return end
-    return possible
+        is_in_word = _WORD_GOES_ON.match(text, end) and not _EXTENSION.match(text, end)
+        is_sure = look == _Look.UNMISTAKABLE
+        if is_sure or not (is_in_word or (needed < _Look.USUAL and scan.is_measured(end))):
+            best, best_look = end, look
+            if look >= _Look.IN_USE:
+                break
+    return best
 
 
-def _readings(
-    written: str, regions: Sequence[str], may_lack_plus: bool = True
-) -> Iterator[tuple[PhoneNumber, bool]]:
-    """Those of a length that their country has, and whether each is in use."""
-    digits = _NO_DIGIT.sub("", written)
-    digits = digits if digits.isascii() else phonenumbers.normalize_digits_only(digits)
-    if len(digits) not in _DIGITS:
-        return
-    is_international = "+" in written or "＋" in written or digits.startswith("00")
-    ways = [] if is_international else [(digits, region) for region in regions]
-    if is_international or (may_lack_plus and len(digits) > 10):
-        ways.append(("+" + digits.removeprefix("00"), ""))
-    yield from filter(None, starmap(_reading, ways))
+def _needed(scan: ScanText, start: int, end: int) -> int:
+    """The look that a number must have here."""
+    text, link = scan.text, scan.before(start)
+    if text[start] == "+":
+        return _Look.POSSIBLE
+    if link.has({"phone"}, 1):
+        return _Look.DIGITS
+    if is_inside_account(text, start) or (text[start] != "(" and _INSIDE_CODE.match(text, start)):
+        return _Look.UNMISTAKABLE + (not link.has({"phone", "call"}) and text[start - 1] != "#")
+    if link.has({"phone", "call"}):
+        return _Look.POSSIBLE
+    if link.has(_AGAINST, 0):
+        return _Look.UNMISTAKABLE
+    after = scan.after(end)
+    if after.has({"phone", "call"}):
+        return _Look.POSSIBLE
+    if after.has(_AGAINST, 0):
+        return _Look.UNMISTAKABLE
+    if link.has({"reference"}, 2) and text[start:end].isdigit():
+        return _Look.UNMISTAKABLE
+    # The second number of "Tel. 5550147 or 5550148" has the first one's cue.
+    listed = _NEXT_IN_LIST.search(text, max(start - 6, 0), start)
+    earlier = listed and scan.before(listed.start() - (end - start))
+    return _Look.POSSIBLE if earlier and earlier.has({"phone"}, 1) else _Look.USUAL
 
 
-@lru_cache(maxsize=4096)  # Redaction asks again for each number of a batch.
-def _reading(dialled: str, region: str) -> tuple[PhoneNumber, bool] | None:
-    try:
-        number = phonenumbers.parse(dialled, region or None)
-    except phonenumbers.NumberParseException:
-        return None
-    if not phonenumbers.is_possible_number(number):
-        return None
-    return number, phonenumbers.is_valid_number(number)
+@lru_cache(maxsize=4096)
+def _look_of(written: str, regions: Sequence[str]) -> _Look:
+    groups = _NO_DIGIT.sub(" ", written.replace("(0)", " ")).split()
+    digits = "".join(groups)
+    if not _DIGITS.start - 1 <= len(digits) < _DIGITS.stop or _AMOUNT.fullmatch(written):
+        return _Look.NONE
+    if _AMERICAN.fullmatch(written):
+        return _Look.UNMISTAKABLE
+    if "+" in written or digits.startswith("00"):
+        return _international_look(digits, groups, "+" in written)
+    is_set_off = written[0] in "(0" and " " in written
+    look = _Look.POSSIBLE if len(groups) > 1 and len(digits) in _DIGITS else _Look.DIGITS
+    for plan, number in national_readings(digits, regions):
+        if plan.is_in_use(number) and _is_usual(written, groups, plan, number):
+            return _Look.UNMISTAKABLE if is_set_off else _Look.USUAL
+        look = max(look, _Look.IN_USE if plan.is_in_use(number) else _Look.POSSIBLE)
+    if 9 <= len(digits) <= 11 and _AFTER_TRUNK.fullmatch(written):
+        return _Look.USUAL
+    if len(digits) > 9 and look < _Look.IN_USE:  # without its plus, or of another country
+        is_in_use = any(plan.is_in_use(own) for plan, own in international_readings(digits))
+        return _Look.IN_USE if is_in_use else _Look.POSSIBLE if len(digits) < 13 else look
+    return look
 
 
-def _could_be_one(written: str, number: PhoneNumber, cue: str) -> bool:
-    """For a number of a fitting length that is not in use."""
-    if cue == "phone":
-        return not _THOUSANDS.fullmatch(written)
-    if number.country_code == 1:
-        return bool(_AMERICAN.fullmatch(written))
-    return sum(map(str.isdigit, written)) in (10, 11) and bool(_AFTER_TRUNK.fullmatch(written))
+def _international_look(digits: str, groups: Sequence[str], has_plus: bool) -> _Look:
+    readings = list(international_readings(digits.removeprefix("00")))
+    if any(plan.is_in_use(number) for plan, number in readings):
+        return _Look.UNMISTAKABLE if has_plus or len(groups) > 1 else _Look.USUAL
+    is_long = len(digits) > 9 and len(groups) > 1
+    return _Look.POSSIBLE if readings or is_long else _Look.DIGITS
 
 
-def _is_written_as_one(written: str, number: PhoneNumber) -> bool:
-    """With no word to call it a phone number, it must look as its country writes one."""
-    groups = re.findall(r"\d+", written)
-    digits, significant = "".join(groups), phonenumbers.national_significant_number(number)
-    usual = re.findall(r"\d+", phonenumbers.format_number(number, PhoneNumberFormat.NATIONAL))
+def _is_usual(written: str, groups: Sequence[str], plan: Plan, number: str) -> bool:
+    digits = "".join(groups)
     if digits.startswith("0"):
-        return len(groups) > 1 or len(digits) >= 9
-    if _THOUSANDS.fullmatch(written):
-        return False
-    is_mobile = phonenumbers.number_type(number) == PhoneNumberType.MOBILE
+        return len(digits) >= (9 if len(groups) == 1 else 8)
+    usual, has_trunk = plan.usual_form(number)
     if len(groups) == 1:
-        return digits == "".join(usual) and (is_mobile or digits != significant)
+        return digits != number if has_trunk else digits == number and plan.is_mobile(number)
     cuts, usual_cuts = (set(accumulate(map(len, each[:0:-1]))) for each in (groups, usual))
-    if usual[0].startswith("0"):  # India and Turkey leave it out before mobile numbers.
-        return is_mobile and cuts == usual_cuts and not _IN_THREES.fullmatch(written)
+    if has_trunk and digits == number:  # India and Turkey leave it out before mobile numbers.
+        return plan.is_mobile(number) and cuts == usual_cuts and not _IN_THREES.fullmatch(written)
     return 2 * len(cuts & usual_cuts) >= len(cuts)

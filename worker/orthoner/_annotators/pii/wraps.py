@@ -1,0 +1,81 @@
+"""Ways to read a text whose lines a mail program may have wrapped.
+
+Nothing tells a wrap from the end of a line, so the scanner reads such a text both ways.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from orthoner._annotators.pii.cues import UNSPACED
+from orthoner._annotators.pii.normalise import Normalised
+from orthoner._annotators.rule_finder import Match
+
+# A label goes on with its value, and a question with its answer. Any other line may go on too,
+# but not after a blank line, nor with a label, a list's item or a log's time.
+_WRAP = re.compile(
+    r"\n(?:(?<=\?\n)\n?|(?<=:\n)\n?+(?![^\W\d][\w ]{0,24}(?::\s|=))"
+    r"|(?<![\n:]\n)(?!\n|[^\W\da-z][^\d\n:]{0,24}:(?!//)|[A-Z_]{2,40}=|\d\d?[.)] [^\W\d]|[-*•] \D"
+    r"|\d{4}-\d\d-\d\d[ T]\d\d:|\d\d:\d\d))"
+)
+# A line may be cut at a joining sign, or anywhere in a script without spaces.
+_IN_TOKEN = re.compile(
+    rf"(?<=\w[-@/_+])\n\w|(?<=\w)\n[-@._/]\w|(?<=\d\.)\n\d|(?<=[{UNSPACED}])\n|\n[{UNSPACED}]"
+)
+_BETWEEN_TOKENS = re.compile(r"\n(?<=\S\n)(?=(?P<next>\S{1,40}))")
+_REACH = 40
+_CODE = re.compile(r"[\d@_]|[a-z][.:A-Z-]\w")
+_MAILBOX = re.compile(r"(?!www\.)[a-z][\w.+-]*")
+# What may follow the first part of a value, where that part would pass for a whole one.
+_RESTS = {
+    "SECRET": re.compile(r"(?=.*\d|.+[A-Z])[\w+/=.-]+\W?"),
+    "EMAIL": re.compile(r"(?:[a-z]{0,7}(?<!www)(?:\.[a-z]{2,3}){1,2})\W?"),
+}
+
+
+class Unwrapped(NamedTuple):
+    reading: Normalised
+    wraps: list[int]  # where its lines ended
+
+
+def unwrapped(text: str, known: Sequence[Match]) -> Unwrapped | None:
+    """With a space for each break that may be a wrap, or nothing inside a token. None for none."""
+    return _without(text, _WRAP, lambda wrap: "" if _IN_TOKEN.match(text, wrap.start()) else " ")
+
+
+def glued(text: str, known: Sequence[Match]) -> Unwrapped | None:
+    """With nothing for each break at which a fixed width may have cut a code in two.
+
+    It leaves those beside a whole value, of which `known` has the ones found so far.
+    """
+    starts, labels = {start for start, _, _ in known}, {end: label for _, end, label in known}
+
+    def joint(wrap: re.Match[str]) -> str:
+        at = wrap.start()
+        last = text[max(at - _REACH, 0) : at].rsplit(None, 1)[-1]
+        if at in labels:
+            is_cut = labels[at] in _RESTS and _RESTS[labels[at]].fullmatch(wrap["next"])
+        elif at + 1 in starts:
+            is_cut = _MAILBOX.fullmatch(last) and (_CODE.search(last) or len(last) == 1)
+        else:
+            is_cut = _CODE.search(last) or (len(last) < 8 and _CODE.search(wrap["next"]))
+        return "" if is_cut else "\n"
+
+    return _without(text, _BETWEEN_TOKENS, joint)
+
+
+def _without(
+    text: str, breaks: re.Pattern[str], joint: Callable[[re.Match[str]], str]
+) -> Unwrapped | None:
+    reading, wraps = Normalised(text), []
+    removed = 0
+
+    def replacement(wrap: re.Match[str]) -> str:
+        nonlocal removed
+        new = joint(wrap)
+        if new != "\n":
+            wraps.append(wrap.start() - removed)
+        removed += len(wrap[0]) - len(new)
+        return new
+
+    return Unwrapped(reading, wraps) if reading.replace(breaks, replacement) else None
