@@ -8,17 +8,17 @@ from pathlib import Path
 import orjson
 import typer
 
+from benchmarks.redaction.gold import documents
 from benchmarks.speed.texts import Texts, write_texts
 from benchmarks.tables import print_table
-from benchmarks.tickets.generated import tickets
 from tests.harness.servers import measured
 
-_REDACTING = ("--pii", "--redact", "PER,EMAIL,PHONE,IBAN,CARD,IP")
+_REDACTING = ("--redact", "personal")
 _FLAGS = {
     "none": (),
     "`--pii`": ("--pii",),
-    "`--pii --redact`": _REDACTING,
-    "`--pii --redact --link`": (*_REDACTING, "--link"),
+    "`--redact personal`": _REDACTING,
+    "`--redact personal --link`": (*_REDACTING, "--link"),
 }
 
 
@@ -42,11 +42,13 @@ def main(data: Path, words: int = 1_000_000, runs: int = 1) -> None:
     """DATA is the folder of corpora that docs/training.md describes."""
     with tempfile.TemporaryDirectory() as scratch:
         prose = write_texts(data, words, Path(scratch))["usual"]
-        dense, path = list(tickets(words // 80, 0)), Path(scratch) / "tickets.jsonl"
+        cases = documents(data, "meddocan", "train")
+        dense = [{"lang": each.lang, "text": each.text} for each in cases]
+        path = Path(scratch) / "cases.jsonl"
         path.write_bytes(b"\n".join(map(orjson.dumps, dense)))
         inputs = {
             "Wikipedia, in documents of 200 words": prose,
-            "Generated tickets": Texts(path, [len(each["text"].split()) for each in dense]),
+            "Clinical cases, full of personal data": Texts(path, [len(each["text"].split()) for each in dense]),
         }
         for title, texts in inputs.items():
             figures = _figures(texts, runs)

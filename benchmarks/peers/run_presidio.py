@@ -1,48 +1,35 @@
-"""Presidio's recognisers of the five kinds, on tickets from stdin. It runs in its own Python.
+"""Presidio with spaCy's models, on [language, text] pairs from stdin. It runs in its own Python.
 
-It is given each language's regions, and no NLP model, so that only the rules are timed.
+It prints the spans of each. Dates, nationalities, organisations and URLs are not asked for, as
+we do not remove those either.
 """
 
 import json
 import sys
-import time
 
 import tldextract
-from presidio_analyzer import EntityRecognizer
-from presidio_analyzer import predefined_recognizers as known
+from presidio_analyzer import AnalyzerEngine
+from presidio_analyzer.nlp_engine import NerModelConfiguration, SpacyNlpEngine
+from presidio_analyzer.predefined_recognizers import PhoneRecognizer
 
 # Its check of e-mail addresses would first try to download a list of domains.
 tldextract.extract = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)
 
-LABELS = {
-    "EMAIL_ADDRESS": "EMAIL",
-    "PHONE_NUMBER": "PHONE",
-    "IBAN_CODE": "IBAN",
-    "CREDIT_CARD": "CARD",
-    "IP_ADDRESS": "IP",
-}
+MODELS = {"en": "en_core_web_lg", "es": "es_core_news_md", "pl": "pl_core_news_md"}
+NOT_PERSONAL = {"DATE_TIME", "NRP", "ORGANIZATION", "URL", "AGE"}
 
-job = json.load(sys.stdin)
-shared = [
-    known.EmailRecognizer(),
-    known.IbanRecognizer(),
-    known.CreditCardRecognizer(),
-    known.IpRecognizer(),
-]
-recognisers = {
-    lang: [*shared, known.PhoneRecognizer(supported_regions=regions)]
-    for lang, regions in job["regions"].items()
-}
+labels = NerModelConfiguration().model_to_presidio_entity_mapping
+labels |= {"persName": "PERSON", "placeName": "LOCATION", "geogName": "LOCATION"}  # Polish
+engine = SpacyNlpEngine(
+    [{"lang_code": lang, "model_name": name} for lang, name in MODELS.items()],
+    NerModelConfiguration(model_to_presidio_entity_mapping=labels),
+)
+analyzer = AnalyzerEngine(nlp_engine=engine, supported_languages=list(MODELS))
+for lang in ("es", "pl"):  # Its own list of countries lacks these.
+    analyzer.registry.add_recognizer(
+        PhoneRecognizer(supported_language=lang, supported_regions=[lang.upper()])
+    )
+kinds = {lang: list({*analyzer.get_supported_entities(lang)} - NOT_PERSONAL) for lang in MODELS}
 
-
-def spans_in(ticket):
-    own = recognisers[ticket["lang"]]
-    found = [r for each in own for r in each.analyze(ticket["text"], list(LABELS), None)]
-    kept = EntityRecognizer.remove_duplicates(found)
-    return [[each.start, each.end, LABELS[each.entity_type]] for each in kept]
-
-
-for ticket in job["tickets"][:100]:
-    spans_in(ticket)
-began = time.process_time()
-json.dump([list(map(spans_in, job["tickets"])), time.process_time() - began], sys.stdout)
+found = (analyzer.analyze(text, lang, kinds[lang]) for lang, text in json.load(sys.stdin))
+json.dump([[[each.start, each.end] for each in own] for own in found], sys.stdout)

@@ -1,0 +1,1 @@
+"""How much personal data `--redact` removes, what else goes with it, and how long it takes."""

@@ -1,1 +1,0 @@
-"""`--pii` beside Presidio, on generated support tickets."""
