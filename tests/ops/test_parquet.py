@@ -2,11 +2,13 @@
 
 import shutil
 import sys
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
+from uuid import UUID
 
 import orjson
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -16,6 +18,7 @@ from orthoner._messages.documents import Decoder, Document
 from orthoner._messages.settings import MessageSettings
 from orthoner._ops.replay import run
 from orthoner._ops.replay.checkpoint import Checkpoint
+from orthoner._ops.replay.parquet_output import ParquetOutput
 from orthoner._ops.replay.sinks import FileSink
 from orthoner._pipeline.settings import PipelineSettings
 from orthoner._transport.settings import ConnectionSettings, SourceSettings
@@ -49,6 +52,7 @@ def documents(name, **fields):
             "day": [date(2026, 1, 1), None],
             "price": [Decimal("1.5"), None],
             "photo": [b"\xff", None],
+            "never": pa.array([[2**62], None], pa.list_(pa.timestamp("ms"))),
             "counts": pa.array([[(1, b"\xff")], None], pa.map_(pa.int8(), pa.binary())),
         },
     ],
@@ -88,8 +92,11 @@ def test_faults_name_their_remedy(monkeypatch):
     assert not list(Path().glob("out*"))
 
 
-def replay(to="out.parquet", source="documents.jsonl", rate=0, restart=False, **messages):
-    how = (PipelineSettings.of(model="toy"), MessageSettings(**{"text_field": "body"} | messages))
+def replay(
+    to="out.parquet", source="documents.jsonl", rate=0, restart=False, tagging=(), **messages
+):
+    model = PipelineSettings.of(model="toy", **dict(tagging))
+    how = (model, MessageSettings(**{"text_field": "body", "lang": "en"} | messages))
     job = run.Replay(source, to, "", (), SourceSettings(), ConnectionSettings(), *how)
     job.run(rate, is_dry=False, restart=restart)
 
@@ -117,7 +124,7 @@ def test_a_replay_writes_every_field_of_a_result_and_replaces_no_file_unasked():
     replay()
     assert_holds_each_result_once()
     schema = pq.read_schema("out.parquet")
-    assert set(Result.__annotations__) <= set(schema.names)
+    assert set(Result.__annotations__) - {"record"} <= set(schema.names)
     assert set(Entity.__annotations__) <= set(schema.field("entities").type.value_type.names)
     with pytest.raises(SetupError, match=r"out.parquet exists.*--restart"):
         replay()
@@ -139,7 +146,7 @@ def test_results_in_parquet_can_be_scored():
     assert (found["join"]["missing"], found["entity"]["micro"]["f1"]) == (0, 1)
 
 
-def interrupted(owner, name, after_calls):
+def interrupted(owner, name, after_calls, **options):
     """In batches of two, and after the call has had its effect."""
     original, calls = getattr(owner, name), []
 
@@ -153,7 +160,7 @@ def interrupted(owner, name, after_calls):
         patch.setattr(run.time, "sleep", lambda seconds: None)
         patch.setattr(owner, name, stopping)
         with pytest.raises(KeyboardInterrupt):
-            replay(rate=10)
+            replay(rate=10, **options)
 
 
 @pytest.mark.parametrize(
@@ -162,13 +169,13 @@ def interrupted(owner, name, after_calls):
         (FileSink, "take", 2),
         (Checkpoint, "save", 4),
         (pq.ParquetWriter, "write_table", 1),
-        (run, "write_parquet", 1),
+        (ParquetOutput, "write", 1),
     ],
     ids=lambda moment: moment[1],
 )
 def test_an_interrupted_replay_loses_and_repeats_nothing(moment):
     interrupted(*moment)
-    assert Path("out.parquet").exists() == (moment[1] == "write_parquet")
+    assert Path("out.parquet").exists() == (moment[1] == "write")
     replay()
     assert_holds_each_result_once()
 
@@ -178,3 +185,122 @@ def test_a_replay_that_began_as_json_lines_under_that_name_resumes():
     Path("out.parquet.partial.jsonl").rename("out.parquet")
     replay()
     assert_holds_each_result_once()
+
+
+MAIL = "jane@example.com"
+REDACTING = {"redact": "EMAIL,CARD"}
+AT = pa.timestamp("ns", "Europe/Oslo")
+
+
+def typed_table(mail=MAIL, card=4111111111111111, key=None, other_key="joe@example.com"):
+    """Three rows with a column of each type. The second is all nulls."""
+    nested = pa.struct([pa.field("at", AT, nullable=False), ("to", pa.list_(pa.string()))])
+    columns = {
+        "body": (f"Write to {mail}", pa.string()),
+        "at": (1_700_000_000_123_456_789, AT),
+        "far": (2**62, pa.timestamp("ms")),
+        "day": (date(2026, 1, 2), pa.date32()),
+        "time": (1_001, pa.time64("ns")),
+        "took": (1_001, pa.duration("ns")),
+        "price": (Decimal("1.50"), pa.decimal128(9, 2)),
+        "card": (card, pa.int64()),
+        "big": (2**64 - 1, pa.uint64()),
+        "small": (0.1, pa.float32()),
+        "flag": (True, pa.bool_()),
+        "nothing": (None, pa.null()),
+        "uuid": (UUID(int=7).bytes, pa.uuid()),
+        "hive": (mail.encode(), pa.binary()),
+        "large": ([mail], pa.large_list(pa.large_string())),
+        "category": (mail, pa.dictionary(pa.int8(), pa.string())),
+        "nested": ({"at": 1_001, "to": [mail, None]}, nested),
+        "by_mail": ({key or mail: 1, other_key: 2}, pa.map_(pa.string(), AT)),
+        "by_card": ({card: mail, 7: "b"}, pa.map_(pa.int64(), pa.string())),
+    }
+    return pa.table({k: pa.array([v, None, v], kind) for k, (v, kind) in columns.items()})
+
+
+def assert_same_table(found, wanted):
+    pq.write_table(wanted, "wanted.parquet")
+    wanted = pq.read_table("wanted.parquet")
+    assert found.schema == wanted.schema
+    assert [name for name in wanted.schema.names if found[name] != wanted[name]] == []
+
+
+CLEAN = {"mail": "[EMAIL]", "card": 0, "other_key": "[EMAIL] 2"}
+
+
+def test_records_keep_their_columns_and_types_across_an_interruption():
+    pq.write_table(typed_table().replace_schema_metadata({"author": MAIL}), "in.parquet")
+    options = {"source": "in.parquet", "tagging": REDACTING, "emit": "record"}
+    interrupted(FileSink, "take", 2, **options)
+    replay(**options)
+    assert_same_table(pq.read_table("out.parquet"), typed_table(**CLEAN))
+    assert not pq.read_schema("out.parquet").metadata
+    assert MAIL.encode() not in Path("out.parquet").read_bytes()
+
+
+def test_a_value_that_is_replaced_whole_keeps_its_type():
+    pq.write_table(typed_table(), "in.parquet")
+    replay(source="in.parquet", tagging=REDACTING | {"redact_fields": "*"}, emit="record")
+    found = pq.read_table("out.parquet")
+    assert found.schema == pq.read_table("in.parquet").schema
+    row = found.select(["day", "price", "big", "flag", "uuid"]).to_pylist()[0]
+    assert list(row.values()) == [date(1970, 1, 1), 0, 0, False, UUID(int=0)]
+    assert found["at"][0].value == found["nested"][0]["at"].value == 0
+
+
+@pytest.mark.parametrize(("tagging", "changes"), [({}, {}), (REDACTING, CLEAN)])
+def test_copied_columns_keep_their_types(tagging, changes):
+    table = typed_table().drop_columns(["far"])  # JSON has no such year.
+    pq.write_table(table, "in.parquet")
+    paths = ",".join([*table.schema.names, "nested.at"])
+    replay(source="in.parquet", tagging=tagging, copy_fields=paths)
+    found = pa.Table.from_struct_array(pq.read_table("out.parquet")["fields"].take([0, 2]))
+    wanted = typed_table(**changes).drop_columns(["far"]).take([0, 2])
+    assert_same_table(found, wanted.append_column("nested.at", pa.array([1_001] * 2, AT)))
+
+
+def test_copies_of_json_get_the_type_that_holds_them_all():
+    fields = {
+        "n": [1, 2**60],
+        "x": [1, 0.5],
+        "tags": [[], ["a"]],
+        "mixed": [1, "a"],
+        "s": ["a", None],
+    }
+    lines = [{"body": ""} | {key: each[row] for key, each in fields.items()} for row in (0, 1)]
+    Path("in").write_bytes(b"\n".join(map(orjson.dumps, lines)))
+    replay(source="in", copy_fields=",".join(fields))
+    found = pa.Table.from_struct_array(pq.read_table("out.parquet")["fields"])
+    assert found.to_pydict() == fields | {"mixed": ["1", '"a"']}
+
+
+def test_the_parts_of_sparks_folder_become_one_table_with_all_their_columns():
+    never = pa.array([datetime(9999, 12, 31)], pa.timestamp("us"))
+    for day, columns in {"a": {"until": never}, "b%20c": {"n": [1]}}.items():
+        Path(f"in/day={day}").mkdir(parents=True)
+        part = f"in/day={day}/part.parquet"
+        pq.write_table(pa.table(columns), part, use_deprecated_int96_timestamps=True)
+    replay(source="in", tagging=REDACTING, emit="record")
+    file = pq.ParquetFile("out.parquet", coerce_int96_timestamp_unit="us")
+    assert file.schema[0].physical_type == "INT96"
+    assert without_nulls(file.read().to_pylist()) == [
+        {"until": datetime(9999, 12, 31), "day": "a"},
+        {"n": 1, "day": "b c"},
+    ]
+
+
+def test_pandas_gets_its_index_and_types_back():
+    columns = {"to": pd.Categorical([MAIL, "b"], ordered=True), "n": pd.array([1, None], "Int64")}
+    frame = pd.DataFrame(columns, pd.Index(["x", "y"], name="key"))
+    frame.attrs["author"] = MAIL
+    frame.to_parquet("in.parquet")
+    replay(source="in.parquet", tagging=REDACTING, emit="record")
+    found = pd.read_parquet("out.parquet")
+    assert (found.attrs, found["to"].to_dict()) == ({}, {"x": "[EMAIL]", "y": "b"})
+    assert (found["n"].dtype, found["to"].cat.ordered) == ("Int64", True)
+
+
+def test_records_of_json_do_not_become_parquet():
+    with pytest.raises(SetupError, match="Parquet only from Parquet"):
+        replay(tagging=REDACTING, emit="record")

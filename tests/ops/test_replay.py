@@ -1,20 +1,26 @@
 """Which replay an interrupted one resumes as. Replays of topics are in test_topics.py."""
 
+import os
 import shutil
+import subprocess
 from pathlib import Path
 from typing import Annotated
 
 import orjson
 import pytest
+from typer.testing import CliRunner
 
 from orthoner import SetupError
+from orthoner._base.background import in_background
 from orthoner._base.settings import about
+from orthoner._cli.app import app
 from orthoner._messages.settings import MessageSettings
 from orthoner._ops.replay import run
 from orthoner._ops.replay.sinks import FileSink
 from orthoner._pipeline.settings import PipelineSettings
 from orthoner._transport.settings import ConnectionSettings, SourceSettings
-from tests.support import ROOT
+from tests.harness.servers import ORTHONER
+from tests.support import ROOT, run_cli
 
 TOY = PipelineSettings.of(model="toy")
 NO_KAFKA = ConnectionSettings()
@@ -28,12 +34,13 @@ class LaterSettings(MessageSettings, frozen=True, kw_only=True):
 def toy(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(ROOT / "tests/released/toy", tmp_path / "toy"))
     monkeypatch.setenv("ORTHONER_CACHE", "cache")
+    monkeypatch.setattr(run.time, "sleep", lambda seconds: None)
 
 
-def replay(model=TOY, connection=NO_KAFKA, messages=MessageSettings, **changes):
+def replay(model=TOY, connection=NO_KAFKA, messages=MessageSettings, restart=False, **changes):
     """In batches of two. Returns the model of each result."""
     how = (SourceSettings(), connection, model, messages(text_field="body", **changes))
-    run.Replay("documents.jsonl", "out.jsonl", "", (), *how).run(10, is_dry=False, restart=False)
+    run.Replay("documents.jsonl", "out.jsonl", "", (), *how).run(10, False, restart)
     return [orjson.loads(line)["model"] for line in Path("out.jsonl").read_bytes().splitlines()]
 
 
@@ -41,7 +48,7 @@ def interrupt(model=TOY):
     take = FileSink.take
 
     def take_one_batch(sink, items):
-        if sink.file.tell():
+        if sink.file.size:
             raise KeyboardInterrupt
         return take(sink, items)
 
@@ -101,9 +108,96 @@ def test_a_replay_from_before_consistency_goes_on_without_it(monkeypatch):
         run, "load_pipeline", lambda *given: used.append(given[0].model.consistency) or load(*given)
     )
     interrupt()
-    [path] = Path("cache/replays").iterdir()
-    stored = orjson.loads(path.read_bytes())
-    assert stored.pop("consistency") is True
-    path.write_bytes(orjson.dumps(stored))
+    store_as_released("consistency")
     replay()
     assert used == [True, False]
+
+
+def store_as_released(*also_without, **changes):
+    [path] = Path("cache/replays").iterdir()
+    stored = orjson.loads(path.read_bytes()) | changes
+    del stored["position"]["checksum"], stored["position"]["stamp"]
+    for key in ("output_checksum", "key_id", "second_model", *also_without):
+        del stored[key]
+    path.write_bytes(orjson.dumps(stored))
+
+
+@pytest.mark.parametrize("change", [lambda lines: lines[::-1], lambda lines: lines[:1]])
+def test_it_does_not_resume_in_another_source(change):
+    interrupt()
+    source, written = Path("documents.jsonl"), Path("out.jsonl").read_bytes()
+    lines = change(source.read_text().splitlines())
+    source.write_text("\n".join(lines))
+    with pytest.raises(SetupError, match=r"documents.jsonl has been replaced.*--restart"):
+        replay()
+    assert Path("out.jsonl").read_bytes() == written
+    assert len(replay(restart=True)) == len(lines)
+
+
+def test_it_resumes_in_a_source_that_has_grown():
+    interrupt()
+    Path("documents.jsonl").write_text(Path("documents.jsonl").read_text() * 2)
+    assert len(replay()) == 12
+
+
+@pytest.mark.parametrize("is_released", [False, True])
+def test_it_does_not_resume_in_what_a_run_with_other_settings_wrote(is_released):
+    redacting = TOY.replace(redact="EMAIL")
+    interrupt(redacting)
+    if is_released:
+        store_as_released()
+    replay(restart=True)
+    with pytest.raises(SetupError, match=r"out.jsonl has changed.*--restart"):
+        replay(redacting)
+
+
+def test_it_does_not_resume_with_another_redaction_key(monkeypatch):
+    keyed = TOY.replace(redact="EMAIL", redact_with="pseudonym")
+    monkeypatch.setenv("ORTHONER_REDACT_KEY", "a" * 16)
+    interrupt(keyed)
+    monkeypatch.setenv("ORTHONER_REDACT_KEY", "b" * 16)
+    with pytest.raises(SetupError, match=r"another redaction key.*--restart"):
+        replay(keyed)
+    monkeypatch.setenv("ORTHONER_REDACT_KEY", "a" * 16)
+    assert len(replay(keyed)) == 6
+
+
+def test_a_model_that_no_longer_ships_needs_the_users_copy():
+    interrupt()
+    store_as_released(model="multilingual:1")
+    with pytest.raises(SetupError, match=r"began with multilingual:1.*model_repo.*--restart"):
+        replay()
+    add_model("multilingual", 1)
+    assert replay()[2:] == ["multilingual:1"] * 4
+
+
+FLAGS = ("--model", "toy", "--text-field", "body")
+
+
+@pytest.mark.parametrize("name", ["link", "names.csv", "out.parquet"])
+def test_no_input_is_written_over_by_any_name(name):
+    source = Path("out.parquet.partial.jsonl")
+    Path("documents.jsonl").rename(source)
+    Path("link").hardlink_to(source)
+    command = ["replay", str(source), "--to", name, "--restart", "--names", "names.csv", *FLAGS]
+    assert "would be overwritten" in str(CliRunner().invoke(app, command).exception)
+
+
+def test_tag_does_not_append_to_its_input():
+    with Path("documents.jsonl").open("ab") as output:
+        command = [*ORTHONER, "tag", "documents.jsonl", *FLAGS]
+        done = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, check=False)
+    assert b"is also read" in done.stderr
+
+
+def test_pipes_are_read_and_written_without_a_checkpoint():
+    lines = Path("documents.jsonl").read_bytes()
+    done = run_cli("replay", "/dev/stdin", "--to", "/dev/stdout", *FLAGS, stdin=lines)
+    assert (done.returncode, done.stdout.count("\n")) == (0, 6)
+    os.mkfifo("pipe")
+    read = in_background(Path("pipe").read_bytes)
+    assert (
+        CliRunner().invoke(app, ["replay", "documents.jsonl", "--to", "pipe", *FLAGS]).exit_code
+        == 0
+    )
+    assert (read.result(10).decode(), Path("cache/replays").exists()) == (done.stdout, False)

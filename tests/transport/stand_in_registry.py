@@ -37,10 +37,16 @@ class Registry:
         self.schemas, self.subjects, self.status = [], {}, 200
         self.in_contexts = {}  # by subject: the schema that any id means there
         self.compiles = True
+        self.soft_deleted, self.refusing = set(), set()  # subjects
 
     def answer(self, request, body):
         path, _, query = request.path.partition("?")
         query = dict(parse_qsl(query))
+        subject = unquote(path).split("/")[2]
+        if body and subject in self.refusing:
+            return 409, b"{}"
+        if subject in self.soft_deleted and query.get("deleted") != "true":
+            return 404, b'{"error_code": 40401}'
         found = self.in_contexts.get(query.get("subject"))
         found = found or self._find(unquote(path), orjson.loads(body or b"{}"))
         if self.status != 200 or found is None:
@@ -58,7 +64,10 @@ class Registry:
             return self.subjects.get(match[1])
         if not (match := re.fullmatch(r"/subjects/([^/]+)(/versions)?", path)):
             return ["AVRO", "JSON"] if path == "/schemas/types" else None
-        if match[2] and match[1] not in self.subjects:
+        held = [each for each in self.schemas if each["subject"] == match[1]]
+        if known := [each for each in held if each["schema"] == body["schema"]]:
+            return known[0]
+        if match[2]:
             number = len(self.schemas) + 1
             self.schemas.append(
                 body
@@ -66,17 +75,20 @@ class Registry:
                     "id": number,
                     "guid": str(uuid.UUID(int=number)),
                     "subject": match[1],
-                    "version": 1,
+                    "version": len(held) + 1,
                 }
             )
-            self.subjects[match[1]] = self.schemas[-1]
-        return self.subjects.get(match[1])
+            self.subjects.setdefault(match[1], self.schemas[-1])
+            return self.schemas[-1]
+        return None
 
     def _formatted(self, found, form):
         if not isinstance(found, dict) or found.get("schemaType") != "PROTOBUF":
             assert form is None
             return found
-        if form != "serialized" or not self.compiles:
+        if form != "serialized":
+            return found
+        if not self.compiles:
             return found | {"schema": 'syntax = "proto3";'}
         if " " in found["schema"]:  # Python's serializer registers it compiled already.
             file = compiled({"default": found["schema"]})[-1]

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import orjson
 import pytest
-from confluent_kafka.schema_registry import Schema, header_schema_id_serializer
+from confluent_kafka.schema_registry import Schema, SchemaReference, header_schema_id_serializer
 from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer, ProtobufSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
@@ -223,6 +223,15 @@ def test_a_schema_as_the_java_registry_compiles_it_is_read(registry):
     registry.client.register_schema("t", Schema(serialized, "PROTOBUF"))
     value = b"\0\0\0\0\1" + b"\2\0" + b"\x0a\x05\x0a\x03Rom"
     assert decoder(registry, text_field="n.t").from_bytes(value, 0).text == "Rom"
+
+
+def test_a_file_that_only_passes_another_on_stands_for_that_one(registry):
+    sources = {"body.proto": SOURCES["body.proto"], "m.proto": 'import public "body.proto";'}
+    body, outer = (base64.b64encode(f.SerializeToString()).decode() for f in compiled(sources))
+    registry.client.register_schema("body", Schema(body, "PROTOBUF"))
+    references = [SchemaReference("body.proto", "body", 1)]
+    registry.client.register_schema("t", Schema(outer, "PROTOBUF", references))
+    assert decoder(registry).from_bytes(b"\0\0\0\0\2\0\x12\x03Rom", 0).text == "Rom"
 
 
 def test_a_schema_that_cannot_be_had_names_the_cause(registry):

@@ -16,6 +16,7 @@ from confluent_kafka.serialization import MessageField, SerializationContext
 from orthoner import DocumentError, SetupError
 from orthoner._messages.settings import MessageSettings
 from orthoner._transport.output_settings import OutputSettings
+from orthoner._transport.registry import avro_records
 from orthoner._transport.registry.codecs import decoder_for, encoder_for
 from orthoner._transport.transport import Record
 from orthoner._worker.replies import Replier
@@ -32,6 +33,10 @@ FORMS = {
 def record_schema(name, **fields):
     listed = [{"name": key, "type": kind} for key, kind in fields.items()]
     return orjson.dumps({"type": "record", "name": name, "fields": listed}).decode()
+
+
+def array_of(items):
+    return {"type": "array", "items": items}
 
 
 ARTICLE = record_schema("Article", id="long", text="string", lang=["null", "string"])
@@ -89,13 +94,31 @@ def decoded(registry, value, **settings):
     return decoder_for(MessageSettings(**settings)).from_bytes(value, "fallback")
 
 
-def test_a_schema_may_refer_to_another(registry):
+@pytest.mark.parametrize("soft_deleted", [set(), {"body"}])
+def test_a_schema_may_refer_to_another(registry, soft_deleted):
     registry.client.register_schema("body", Schema(record_schema("Body", text="string")))
     outer = Schema(
         record_schema("Outer", body="Body"), "AVRO", [SchemaReference("Body", "body", 1)]
     )
     value = serializer_for(registry, "t", outer)({"body": {"text": "Oslo"}})
+    registry.soft_deleted = soft_deleted
     assert decoded(registry, value, text_field="body.text").text == "Oslo"
+
+
+@pytest.mark.parametrize(("named", "text"), [("body", "b"), (":.other:body", "a")])
+def test_a_reference_lies_in_its_schemas_context_unless_it_names_one(registry, named, text):
+    for subject, first, second in [
+        ("body", "text", "note"),
+        (":.other:body", "text", "note"),
+        (":.linked:body", "note", "text"),
+    ]:
+        schema = record_schema("Body", **{first: "string", second: "string"})
+        registry.schemas.append({"schema": schema, "subject": subject})
+        registry.subjects[subject] = registry.schemas[-1]
+    references = [{"name": "Body", "subject": named, "version": 1}]
+    outer = {"schema": record_schema("Outer", body="Body"), "references": references}
+    registry.schemas.append(outer | {"subject": ":.linked:t-value"})
+    assert decoded(registry, b"\0\0\0\0\4\2a\2b", text_field="body.text").text == text
 
 
 @pytest.mark.parametrize(
@@ -103,14 +126,14 @@ def test_a_schema_may_refer_to_another(registry):
     [
         (Schema(ARTICLE), b"\x02\x7f", "does not fit schema 1"),
         (Schema("<a/>", "XML"), b"", "not Avro, Protobuf or JSON"),
-        (
-            Schema(record_schema("A", a={"type": "array", "items": "null"})),
-            b"\xfe" * 8 + b"\1",
-            "no bytes",
-        ),
+        (Schema(record_schema("A", a=array_of("null"))), b"\xfe" * 8 + b"\1", "values"),
+        (Schema(record_schema("A", a=array_of("long"))), b"\xff" * 1_000_000, "does not fit"),
+        (Schema(record_schema("A", a=["null", "A"])), b"\2" * 60_000 + b"\0", "nests too deeply"),
     ],
+    ids=["cut off", "XML", "endless nulls", "endless number", "deep nesting"],
 )
-def test_a_bad_value_is_the_records_fault(registry, schema, body, detail):
+def test_a_bad_value_is_the_records_fault(registry, monkeypatch, schema, body, detail):
+    monkeypatch.setattr(avro_records, "MAX_VALUES", 10_000)
     registry.client.register_schema("t", schema)
     error = decoded(registry, b"\0\0\0\0\1" + body)
     assert isinstance(error, DocumentError)

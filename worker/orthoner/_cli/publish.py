@@ -5,15 +5,16 @@ from typing import Annotated
 import typer
 
 from orthoner._cli import groups, shared
-from orthoner._cli.options import require
+from orthoner._cli.options import Flags, require
 from orthoner._data.sources.source import open_source, topic_in
+from orthoner._messages.settings import MessageSettings
 from orthoner._transport.registry.codecs import decoder_for
 
 
 def publish(
     source: shared.SourceName,
     topic: Annotated[str, typer.Argument(help="Where to put the documents.")],
-    messages: groups.InputMessages,
+    messages: Annotated[MessageSettings, Flags(without=["offset_unit", "emit"])],
     cut: groups.Source,
     connection: groups.Connection,
     create_topics: shared.CreateTopics = False,
@@ -30,6 +31,8 @@ def publish(
 
     require(connection, "bootstrap")
     topic, decoder = topic_in(topic) or topic, decoder_for(messages)
+    if topic_in(source) == topic:
+        raise typer.BadParameter("it is the source too. Choose another.", param_hint="TOPIC")
     with (
         open_source(source, cut, connection, decoder) as opened,
         closing(Publisher(connection, [topic], create_topics)) as publisher,

@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 from typing import Annotated, get_args
 
 import typer
@@ -6,9 +7,11 @@ import typer
 from orthoner._base.errors import ErrorCode
 from orthoner._base.settings import listed
 from orthoner._cli import groups, shared
+from orthoner._cli.outputs import check_not_input
 
 
 def replay(
+    ctx: typer.Context,
     source: shared.SourceName,
     model: groups.Pipeline,
     messages: groups.Messages,
@@ -18,7 +21,8 @@ def replay(
     to: Annotated[
         str,
         typer.Option(
-            help="Where results go: a file of JSON Lines, a .parquet file, `-`, or topic:NAME."
+            help="Where results go: a file of JSON Lines, a .parquet file, `-`, or topic:NAME. "
+            "With --emit record, CSV and plain text keep their form."
         ),
     ] = "",
     dead_letter: Annotated[
@@ -41,7 +45,9 @@ def replay(
 
     `orthoner replay topic:failed --send-back --error result_too_large`
     """
+    from orthoner._data.sources.parquet import parts_of
     from orthoner._data.sources.source import topic_in
+    from orthoner._ops.replay.destination import spool_of
     from orthoner._ops.replay.run import Replay
     from orthoner._ops.replay.sinks import FILTERED_OUT, SENT_BACK
 
@@ -55,6 +61,9 @@ def replay(
         raise typer.BadParameter(f"with --send-back, choose from {choices}.", param_hint="--error")
     if dead_letter and topic_in(to) is None:
         raise typer.BadParameter("it needs --to topic:NAME.", param_hint="--dead-letter")
+    if to and topic_in(to) is None:
+        written = [Path(to), spool_of(Path(to)) or Path(to)]
+        check_not_input(ctx, "to", written, also_read=parts_of(Path(source)))
     dead_letter = topic_in(dead_letter) or dead_letter
     job = Replay(
         source,

@@ -31,19 +31,21 @@ def tail(
 
     `orthoner tail entities --bootstrap localhost:9092`
     """
+    from orthoner._ops.originals import Originals
     from orthoner._ops.tail import Tail
 
     require(connection, "bootstrap")
     exit_on_termination()
     name, decoder = f"topic:{topic_in(topic) or topic}", decoder_for(messages)
     has_end = bool(cut.until or cut.offsets.partition(":")[2])
+    redacts = model.annotators.redaction.is_on
     with ExitStack() as stack:
-        source = stack.enter_context(open_source(name, cut, connection, decoder))
+        source = stack.enter_context(open_source(name, cut, connection, decoder, redacts=redacts))
         view = Tail(
-            stack,
-            connection,
+            Originals(stack, connection),
             decoder,
             lambda: stack.enter_context(closing(load_pipeline(model, messages))),
+            redacts,
         )
         back = None if cut.since or cut.offsets else last
         for item in source.tail(back, follow and not has_end):

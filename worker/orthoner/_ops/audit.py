@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from orthoner._base.errors import DocumentError
 from orthoner._messages.documents import Decoder, DeletionError
+from orthoner._ops.originals import place_in_headers
 from orthoner._transport.kafka.cut import Cut
 from orthoner._transport.kafka.topic_reader import Ranges, TopicReader
 from orthoner._transport.registry.codecs import decoder_of
@@ -21,6 +22,7 @@ from orthoner._transport.transport import Record
 log = logging.getLogger(__name__)
 
 _CLOCK_SKEW_MS = 3_600_000  # how far a producer's clock may be ahead of a worker's
+_NO_SOURCE = (DocumentError, KeyError, TypeError, ValueError)
 
 Verdict = Literal["answered", "doubled", "missing", "tombstone"]
 
@@ -101,17 +103,14 @@ class Auditor:
 
     def _answered(self, topic: str, cut: Cut) -> Iterator[tuple[int, int]]:
         since = cut.since and max(cut.since - _CLOCK_SKEW_MS, 0)
-        for name, source_of in (
-            (self._settings.output, self._source_of_result),
-            (self._settings.dead_letter, _source_of_dead_letter),
-        ):
+        for name in (self._settings.output, self._settings.dead_letter):
             unread = 0
             for reply in self._replies(name, Cut(since=since)):
                 try:
-                    source, partition, offset = source_of(reply)
+                    source, partition, offset = self._source_of(reply, topic)
                     if source == topic:
                         yield int(partition), int(offset)
-                except (DocumentError, KeyError, TypeError, ValueError):
+                except _NO_SOURCE:
                     unread += reply.value is not None
             if unread:
                 log.warning(
@@ -124,14 +123,21 @@ class Auditor:
             reader.outwait_transactions()
             yield from reader.read(reader.ranges(cut))
 
+    def _source_of(self, reply: Record, topic: str) -> tuple[Any, Any, Any]:
+        """Dead letters and records that were given back name it in headers, and results within."""
+        named = place_in_headers(reply)
+        # A result may have copied such headers from its document, if that was another's reply.
+        if named and (named[0] == topic or reply.topic == self._settings.dead_letter):
+            return named
+        try:
+            return self._source_of_result(reply)
+        except _NO_SOURCE:
+            if named is None:
+                raise
+            return named
+
     def _source_of_result(self, reply: Record) -> tuple[Any, Any, Any]:
         value = reply.value or b""
         decoder = decoder_of(reply, self._results) if value.startswith(b"\0") else Decoder()
         result: Any = decoder.parsed(value)
         return result["source"]["topic"], result["source"]["partition"], result["source"]["offset"]
-
-
-def _source_of_dead_letter(letter: Record) -> tuple[Any, Any, Any]:
-    headers = dict(letter.headers)
-    topic = headers["orthoner-topic"].decode()
-    return topic, headers["orthoner-partition"], headers["orthoner-offset"]

@@ -6,6 +6,7 @@ from orthoner._base.errors import DocumentError
 from orthoner._base.terminal import console, printable
 from orthoner._messages.documents import Document
 from orthoner._messages.joined_fields import in_joined_text
+from orthoner._messages.json_values import json_bytes
 from orthoner._messages.results import Result
 from orthoner._pipeline.pipeline import Outcome
 from orthoner._text.offsets import to_code_points
@@ -22,6 +23,9 @@ def show_outcome(document: Document | DocumentError, outcome: Outcome) -> None:
 
 
 def _shown(document: Document, result: Result) -> Text:
+    if "record" in result:
+        record = result["record"]
+        return Text(printable(record if isinstance(record, str) else json_bytes(record).decode()))
     if (redacted := result.get("redacted")) is None:
         return highlighted(document.text, in_joined_text(result, document))
     return Text(printable(redacted if isinstance(redacted, str) else " ".join(redacted.values())))

@@ -5,10 +5,12 @@ from typing import Any
 import httpx2
 
 from orthoner._base.errors import SetupError, UnavailableError
+from orthoner._base.server_waits import waiting_for_server
 
 _TIMEOUT_SECONDS = 10
 
 
+@waiting_for_server()
 def request(server: str, method: str, url: str, **options: Any) -> httpx2.Response:
     """Raises UnavailableError where it is worth trying again. Errors call it `server`."""
     try:

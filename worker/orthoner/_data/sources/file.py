@@ -4,7 +4,8 @@ import select
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from dataclasses import replace
+from itertools import chain, islice, tee
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -38,9 +39,20 @@ class DocumentFile:
     """Raises SetupError, with the line, for a broken file. A broken JSON line is a bad item."""
 
     def __init__(
-        self, path: Path, settings: SourceSettings, decoder: Decoder, id_prefix: str = ""
+        self,
+        path: Path,
+        settings: SourceSettings,
+        decoder: Decoder,
+        id_prefix: str = "",
+        redacts: bool = False,
     ) -> None:
-        """A corpus's sentences get the ids `id_prefix:NUMBER`; by default, the file's name."""
+        """A corpus's sentences get the ids `id_prefix:NUMBER`; by default, the file's name.
+
+        If the caller `redacts`, no error quotes the file.
+        """
+        self._redacts = redacts
+        self.table: ParquetTable | None = None
+        self.delimiter = ","
         self.scheme: Scheme | None = None if settings.scheme == "auto" else settings.scheme
         self.id_prefix = id_prefix or path.name.encode(errors="replace").decode()
         self._path, self._decoder, self._headings = path, decoder, Headings(decoder)
@@ -55,25 +67,25 @@ class DocumentFile:
             form = form.replace("auto", "jsonl")  # Looking ahead would hold back the first answer.
         else:
             head, lines = with_head(lines)
-        self._form = form_of(path, head, self._headings) if form == "auto" else form
+        self.form = form_of(path, head, self._headings) if form == "auto" else form
         self.items = self._read(head, lines)
         if path != STDIN:  # The scheme is known after the first item.
             self.items = _peeked(self.items, 1)[1]
 
     def _read(self, head: Sequence[str], lines: Lines) -> Iterator[Item]:
-        if self._form == "parquet":
-            return self._items(self._parquet_rows())
-        if self._form == "text":
+        if self.form == "parquet":
+            return self._parquet_items()
+        if self.form == "text":
             return self._line_items(lines, wraps_text=self._decoder.input_format == "json")
-        if self._form == "jsonl":
+        if self.form == "jsonl":
             return self._json_line_items(lines)
         lines = checked_lines(self._path, lines)
-        if self._form == "json":
+        if self.form == "json":
             value = whole_json(self._path, lines)
             self._tag_names = self._tag_names or tag_names_in(value)
             entries = (unwrapped(each, self._decoder.text_field) for each in entries_in(value))
             return self._items(enumerate(entries, 1))
-        if self._form == "csv":
+        if self.form == "csv":
             return self._items(self._table_rows(head, lines))
         return self._corpus_items(head, lines)
 
@@ -104,10 +116,10 @@ class DocumentFile:
     def _table_rows(self, head: Sequence[str], lines: Lines) -> Entries:
         header = find_header(self._path, head, self._headings)
         if header is None:
+            start = "" if self._redacts else f": it starts with {''.join(head[:1])[:80]!r}"
             raise SetupError(
-                f"{self._name} has no column {self._decoder.text_field!r}: it starts with "
-                f"{''.join(head[:1])[:80]!r}. Name the column with --text-field, or the file's "
-                "form with --file-format."
+                f"{self._name} has no column {self._decoder.text_field!r}{start}. "
+                "Name the column with --text-field, or the file's form with --file-format."
             )
         self._headings.warn_of_missing(self._name, header.columns)
         id_field = self._decoder.id_field
@@ -116,10 +128,14 @@ class DocumentFile:
             ids = {} if is_nested else {id_field: row.get(id_field, "").strip() or number}
             yield number, row | ids
 
-    def _parquet_rows(self) -> Entries:
+    def _open_table(self, headings: Headings | None) -> ParquetTable:
         if self._path == STDIN:
             raise SetupError("Parquet cannot be read from stdin. Give the file's path.")
-        table = ParquetTable(self._path, self._headings)
+        self.table = ParquetTable(self._path, headings)
+        return self.table
+
+    def _parquet_items(self) -> Iterator[Item]:
+        table = self._open_table(self._headings)
         # A file of results has entities and no text.
         if not (self._headings.has_text(table.columns) or "entities" in table.columns):
             raise SetupError(
@@ -128,7 +144,14 @@ class DocumentFile:
             )
         self._headings.warn_of_missing(self._name, table.columns)
         self._tag_names = self._tag_names or tag_names_in(table.description)
-        return enumerate(table.rows(), 1)
+        paths = self._decoder.copied_fields
+        copied = [name for name in table.columns if any(_leads_into(p, name) for p in paths)]
+        rows, with_cells = tee(table.documents(copied))
+        items = self._items(enumerate((row for row, _ in rows), 1))
+        return (
+            replace(item, cells=cells) if cells else item
+            for item, (_, cells) in zip(items, with_cells, strict=True)
+        )
 
     def _corpus_items(self, head: Sequence[str], lines: Lines) -> Iterator[Item]:
         stripped = ((number, line.rstrip("\r\n")) for number, line in lines)
@@ -155,10 +178,14 @@ class DocumentFile:
         for number, entry in entries:
             yield number, with_gold_of_tags(entry, self._decoder, self.scheme, names)
 
-    def _item(self, value: bytes, number: int) -> Item:
-        place = f"{self._name}{_PLACES.get(self._form, ':')}{number}"
-        is_quiet = self._path == STDIN and self._form in ("jsonl", "text") and _stdin_is_quiet()
-        return Item(value, number, place, number, is_last_for_now=is_quiet)
+    def _item(self, value: bytes, number: int, **of_parquet: Any) -> Item:
+        place = f"{self._name}{_PLACES.get(self.form, ':')}{number}"
+        is_quiet = self._path == STDIN and self.form in ("jsonl", "text") and _stdin_is_quiet()
+        return Item(value, number, place, number, is_last_for_now=is_quiet, **of_parquet)
+
+
+def _leads_into(path: str, column: str) -> bool:
+    return column in (path, path.partition(".")[0])
 
 
 def _peeked(values: Iterable[T], count: int) -> tuple[list[T], Iterator[T]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from orthoner._base.errors import DocumentError
 from orthoner._messages.documents import Decoder, Document, DocumentId
@@ -14,7 +15,10 @@ _BATCH_BYTES = 1024 * 1024
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """`number` counts a file's lines or entries. `is_last_for_now` says that more may be slow."""
+    """`number` counts a file's lines or entries. `is_last_for_now` says that more may be slow.
+
+    Of Parquet, `cells` has the columns that are copied. `typed` is a row that is to be given back.
+    """
 
     value: bytes | None
     fallback_id: DocumentId
@@ -22,8 +26,12 @@ class Item:
     number: int = 0
     record: Record | None = None
     is_last_for_now: bool = False
+    cells: dict[str, Any] | None = None
+    typed: object = None
 
     def decoded(self, decoder: Decoder) -> Document | DocumentError:
+        if self.typed is not None:
+            return decoder.from_value(self.typed, self.fallback_id)
         if self.record:
             decoder = decoder_of(self.record, decoder)
         return decoder.from_bytes(self.value or b"", self.fallback_id)

@@ -1,6 +1,7 @@
 """A source by its name: a file's path, `-`, or `topic:NAME`."""
 
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 from orthoner._base.errors import SetupError
 from orthoner._data.sources.file import DocumentFile
 from orthoner._data.sources.item import Item
+from orthoner._data.sources.record_file import RecordFile
 from orthoner._messages.documents import Decoder
 from orthoner._transport.kafka.cut import Cut, parse_cut
 from orthoner._transport.settings import ConnectionSettings, SourceSettings
@@ -29,10 +31,6 @@ def topic_in(name: str) -> str | None:
     return name.removeprefix(_TOPIC_PREFIX) if name.startswith(_TOPIC_PREFIX) else None
 
 
-def _item_of(record: Record) -> Item:
-    return Item(record.value, fallback_id(record), record.place, record=record)
-
-
 @dataclass
 class Position:
     """How far a source has been read: enough to go on in another process."""
@@ -40,11 +38,16 @@ class Position:
     taken: int = 0
     file_number: int = 0
     ranges: dict[int, tuple[int, int]] = field(default_factory=dict)  # what is left of a topic
+    # These two show that the source is still the same. Release 0.1.0 noted neither.
+    checksum: int | None = None  # of a file's items so far
+    stamp: str = ""  # of a topic
 
     def advance(self, items: Iterable[Item]) -> None:
         for item in items:
             self.taken += 1
             self.file_number = item.number
+            if self.checksum is not None:
+                self.checksum = zlib.crc32(item.value or b"", self.checksum)
             if record := item.record:
                 self.ranges[record.partition] = (
                     record.offset + 1,
@@ -54,21 +57,33 @@ class Position:
 
 @dataclass(frozen=True)
 class Source:
-    """Either `file` or `reader` is set."""
+    """Either `file` or `reader` is set. If the caller `redacts`, no key stands in for an id."""
 
     settings: SourceSettings
     start: Position
     file: DocumentFile | None = None
     reader: "TopicReader | None" = None
+    redacts: bool = False
+
+    def skip_to(self, position: Position) -> bool:
+        """Prepares `items(position)`. False if the source is no longer the one that gave it."""
+        if self.reader is not None:
+            return self.reader.still_has(position.stamp, position.ranges)
+        assert self.file is not None
+        again = Position(checksum=0)
+        again.advance(islice(self._chosen(self.file.items), position.taken))
+        if position.checksum is None:
+            position.checksum = again.checksum
+        return again == position
 
     def items(self, start: Position | None = None, shows_progress: bool = True) -> Iterator[Item]:
         """Can be called once. A tombstone's value is None."""
         start = start or self.start
         found: Iterable[Item] = ()
         if self.file is not None:
-            found = (item for item in self.file.items if item.number > start.file_number)
+            found = self.file.items
         if self.reader is not None:
-            found = map(_item_of, self.reader.read(dict(start.ranges)))
+            found = map(self._item_of, self.reader.read(dict(start.ranges)))
         if shows_progress:
             from tqdm import tqdm  # Slow to import.
 
@@ -88,7 +103,11 @@ class Source:
             for partition, (first, end) in self.start.ranges.items()
         }
         records = chain(self.reader.read(ranges), self.reader.follow(ranges) if follow else ())
-        return self._chosen(map(_item_of, records))
+        return self._chosen(map(self._item_of, records))
+
+    def _item_of(self, record: Record) -> Item:
+        own_id = fallback_id(record, may_use_key=not self.redacts)
+        return Item(record.value, own_id, record.place, record=record)
 
     def _chosen(self, items: Iterable[Item], taken: int = 0) -> Iterator[Item]:
         """Applies the sample and the limit."""
@@ -111,6 +130,7 @@ def open_source(
     connection: ConnectionSettings,
     decoder: Decoder,
     id_prefix: str = "",
+    redacts: bool = False,
 ) -> Iterator[Source]:
     """A topic's end is fixed here. Raises SetupError or UnavailableError."""
     cut, topic = parse_cut(settings, time.time()), topic_in(name)
@@ -122,11 +142,12 @@ def open_source(
                 f"{name} is a file, which has no partitions, offsets or times. "
                 f"For a topic, write {_TOPIC_PREFIX}NAME."
             )
-        yield Source(
-            settings, Position(), file=DocumentFile(Path(name), settings, decoder, id_prefix)
-        )
+        kind = RecordFile if decoder.emits_record else DocumentFile
+        file = kind(Path(name), settings, decoder, id_prefix, redacts)
+        yield Source(settings, Position(checksum=0), file=file)
         return
     from orthoner._transport.kafka.topic_reader import TopicReader  # Slow to import.
 
     with closing(TopicReader(connection, topic)) as reader:
-        yield Source(settings, Position(ranges=reader.ranges(cut)), reader=reader)
+        start = Position(ranges=reader.ranges(cut), stamp=reader.stamp())
+        yield Source(settings, start, reader=reader, redacts=redacts)

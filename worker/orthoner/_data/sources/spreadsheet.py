@@ -1,7 +1,6 @@
 """CSV as spreadsheets save it: commas, semicolons or tabs, and perhaps a title above the header."""
 
 import csv
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -26,8 +25,7 @@ class Header(NamedTuple):
 
 def find_header(path: Path, head: Sequence[str], headings: Headings) -> Header | None:
     """The first line that names a column of texts."""
-    # The order decides only where there is one column.
-    delimiters = "\t,;|" if ".tsv" in map(str.lower, path.suffixes) else ",;\t|"
+    delimiters = _delimiters(path)
     for index, line in enumerate(each[:_LONGEST_HEADER] for each in head[:_HEADER_WITHIN_LINES]):
         split = {
             each: headings.spelled(csv_cells(line, each, at_least=len(line) + 1))
@@ -35,9 +33,31 @@ def find_header(path: Path, head: Sequence[str], headings: Headings) -> Header |
         }
         if candidates := [each for each, columns in split.items() if headings.has_text(columns)]:
             delimiter = delimiter_in([line], candidates)
-            is_spaced = bool(re.search(f"{re.escape(delimiter)} ", line))
-            return Header(index, delimiter, split[delimiter], is_spaced)
+            return Header(index, delimiter, split[delimiter], f"{delimiter} " in line)
     return None
+
+
+def any_header(path: Path, head: Sequence[str], headings: Headings) -> Header:
+    """Of a table that need have no column of texts, with every column as the file spells it.
+
+    A column without a name gets one of spaces, which tells it from others like it.
+    """
+    lines = [each[:_LONGEST_HEADER] for each in head[:_HEADER_WITHIN_LINES]] or [""]
+    delimiter = delimiter_in(lines, _delimiters(path))
+    widths = [len(csv_cells(line, delimiter)) for line in lines]
+    # A title fills one cell. If most lines do, the table has one column.
+    fewest = 2 if 2 * sum(width > 1 for width in widths) > sum(map(bool, widths)) else 1
+    index = next((at for at, width in enumerate(widths) if width >= fewest), 0)
+    if (named := find_header(path, head, headings)) and named.line <= index:
+        index, delimiter = named.line, named.delimiter
+    cells = csv_cells(lines[index], delimiter)
+    columns = [cell or " " * number for number, cell in enumerate(cells, 1)]
+    return Header(index, delimiter, columns or [" "], f"{delimiter} " in lines[index])
+
+
+def _delimiters(path: Path) -> str:
+    """The order decides only where there is one column."""
+    return "\t,;|" if ".tsv" in map(str.lower, path.suffixes) else ",;\t|"
 
 
 def read_rows(

@@ -19,11 +19,16 @@ CHECKPOINT_FORMAT = 1
 
 
 class Progress(msgspec.Struct, kw_only=True):
+    """A default is what a checkpoint means that was stored before it had that field."""
+
     format: int = CHECKPOINT_FORMAT
     position: Position
-    model: str = ""  # with its version. Release 0.1.0 noted none.
-    consistency: bool = False  # Release 0.1.0 had none.
+    model: str = ""  # with its version
+    second_model: str = ""
+    consistency: bool = False
+    key_id: str | None = None  # tells one redaction key from another
     output_bytes: int = 0
+    output_checksum: int | None = None
     counts: dict[str, int] = {}
 
 

@@ -1,38 +1,38 @@
 """`orthoner replay`: a source through a sink, at a limited rate, with a checkpoint."""
 
+import hmac
 import logging
-import os
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
 
-from orthoner._base.errors import SetupError, require_extra
-from orthoner._data.sources.item import in_batches
-from orthoner._data.sources.parquet import is_parquet
-from orthoner._data.sources.source import open_source, topic_in
+from orthoner._base.errors import SetupError
+from orthoner._data.sources.item import Item, in_batches
+from orthoner._data.sources.source import Source, open_source, topic_in
+from orthoner._engines.choice import second_model
+from orthoner._messages.documents import Decoder
 from orthoner._messages.settings import MessageSettings
 from orthoner._model.folder import find_model
+from orthoner._ops.originals import Originals
 from orthoner._ops.replay.checkpoint import Checkpoint, Progress
-from orthoner._ops.replay.parquet_output import spool_of, wants_parquet, write_parquet
+from orthoner._ops.replay.destination import FileDestination, is_stream
 from orthoner._ops.replay.sinks import FileSink, SendBackSink, Sink, TopicSink
 from orthoner._pipeline.loading import load_pipeline
 from orthoner._pipeline.pipeline import Pipeline
 from orthoner._pipeline.settings import PipelineSettings
 from orthoner._transport.kafka.topic_writer import Publisher
 from orthoner._transport.output_settings import OutputSettings
-from orthoner._transport.registry.codecs import decoder_for, encoder_for
+from orthoner._transport.registry.codecs import JsonEncoder, decoder_for, encoder_for
 from orthoner._transport.settings import ConnectionSettings, SourceSettings
 from orthoner._worker.replies import Replier
 
 log = logging.getLogger(__name__)
 
 _BATCHES_A_SECOND = 5
-_EXISTS = "{} exists. Choose another file, or add --restart to replace it."
-_MISLEADING_SUFFIXES = {".csv", ".tsv", ".xlsx", ".avro", ".arrow", ".feather", ".gz", ".zip"}
 
 
 @dataclass(frozen=True)
@@ -53,70 +53,45 @@ class Replay:
     def run(self, rate: float, is_dry: bool, restart: bool) -> Counter[str]:
         """What became of the records, also of those before an interruption."""
         self._check_is_not_circular()
-        checkpoint = self._checkpoint()
-        # What was read from stdin, or written to stdout, cannot be gone back to.
-        keeps_progress = not (is_dry or "-" in (self.source, self.destination))
+        checkpoint, decoder = self._checkpoint(), decoder_for(self.messages)
+        keeps_progress = not (is_dry or is_stream(self.source) or is_stream(self.destination))
         resumed = checkpoint.load() if keeps_progress and not restart else None
-        spool = self._spool(is_dry, bool(resumed), restart)
         with ExitStack() as stack:
-            decoder = decoder_for(self.messages)
-            source = stack.enter_context(
-                open_source(self.source, self.cut, self.connection, decoder)
-            )
+            source = self._open_source(stack, decoder, resumed)
             progress = resumed or Progress(
                 position=source.start, consistency=self.tagging.model.consistency
             )
-            if resumed:
-                log.info("Resuming after %s records.", f"{progress.position.taken:,}")
-            pipeline = None
-            if self.destination:
-                name = progress.model or self.tagging.model.model
-                model = self.tagging.replace(model=name, consistency=progress.consistency)
-                pipeline = stack.enter_context(closing(load_pipeline(model, self.messages)))
-                pipeline.check_engine()
-                progress.model = _with_version(name or pipeline.models[0])
-            kept_bytes = progress.output_bytes if resumed or restart else None
-            sink = self._sink(stack, pipeline, is_dry, kept_bytes, spool)
-            counts, due = Counter(progress.counts), time.monotonic()
-            most = max(1, int(rate / _BATCHES_A_SECOND)) if rate else sys.maxsize
+            file = None
+            if not self.destination:
+                originals = Originals(stack, self.connection)
+                publisher = self._publisher(stack, is_dry)
+                sink: Sink = SendBackSink(publisher, originals, self.error_codes, is_dry)
+            elif (topic := topic_in(self.destination)) is not None:
+                sink = self._topic_sink(stack, self._pipeline(stack, progress), topic, is_dry)
+            else:
+                file = FileDestination(self.destination, source, decoder, is_dry)
+                pipeline = self._pipeline(stack, progress)
+                output = stack.enter_context(file.open(resumed, restart))
+                sink = FileSink(pipeline, decoder, output, file.line)
+            counts = Counter(progress.counts)
             if keeps_progress:
                 checkpoint.save(progress)
-            for batch in in_batches(source.items(progress.position), most):
-                if rate:
-                    time.sleep(max(due - time.monotonic(), 0))
-                    due = time.monotonic() + len(batch) / rate
+            for batch in _paced(source.items(progress.position), rate):
                 counts.update(sink.take(batch))
                 if keeps_progress:
                     progress.position.advance(batch)
                     progress.counts = dict(counts)
-                    progress.output_bytes = sink.file.tell() if isinstance(sink, FileSink) else 0
+                    if file:
+                        progress.output_bytes = output.size
+                        progress.output_checksum = output.checksum
                     checkpoint.save(progress)
-        if spool:
-            write_parquet(spool, Path(self.destination))
+        if file:
+            file.finish()
         if keeps_progress:
             checkpoint.clear()
-        if spool:
-            spool.unlink()  # Last, as a replay that is stopped before this resumes from it.
+        if file:
+            file.tidy()  # Last, as a replay that is stopped before this resumes from the spool.
         return counts
-
-    def _spool(self, is_dry: bool, is_resumed: bool, restart: bool) -> Path | None:
-        """Where results are collected, if they are to become Parquet."""
-        path = Path(self.destination)
-        if topic_in(self.destination) is not None:
-            return None
-        if not wants_parquet(path):
-            if path.suffix.lower() in _MISLEADING_SUFFIXES:
-                log.warning("%s will hold JSON Lines. For a table, write to a .parquet file.", path)
-            return None
-        require_extra("parquet", "pyarrow")
-        if is_dry:
-            return None
-        spool = spool_of(path)
-        if is_resumed and path.is_file() and not (spool.exists() or is_parquet(path)):
-            path.rename(spool)  # Release 0.1.0 wrote JSON Lines under any name.
-        if path.is_dir() or (path.exists() and path.stat().st_size and not (is_resumed or restart)):
-            raise SetupError(_EXISTS.format(path))
-        return spool
 
     def _checkpoint(self) -> Checkpoint:
         route = {
@@ -130,43 +105,77 @@ class Replay:
         )
 
     def _check_is_not_circular(self) -> None:
-        written = {_identity(self.destination), f"topic:{self.dead_letter}"}
-        if self.source != "-" and _identity(self.source) in written:
+        written = {topic_in(self.destination), self.dead_letter} - {None, ""}
+        if topic_in(self.source) in written:
             raise SetupError(f"{self.source} is both read and written. Choose another destination.")
 
-    def _sink(
-        self,
-        stack: ExitStack,
-        pipeline: Pipeline | None,
-        is_dry: bool,
-        kept_bytes: int | None,
-        spool: Path | None,
-    ) -> Sink:
-        def publisher(*topics: str) -> Publisher:
-            # A dry run creates nothing, so it cannot check a topic that is yet to be made.
-            checked = [] if is_dry and self.create_topics else list(filter(None, topics))
-            return stack.enter_context(
-                closing(Publisher(self.connection, checked, self.create_topics))
-            )
-
-        if pipeline is None:
-            return SendBackSink(publisher(), self.error_codes, is_dry)
-        decoder, topic = decoder_for(self.messages), topic_in(self.destination)
-        if topic is not None:
-            # A dry run must not register a schema.
-            output = OutputSettings() if is_dry else self.output
-            is_wide = bool(
-                self.tagging.annotators.linking.link or self.tagging.annotators.redaction.redact
-            )
-            encoder = encoder_for(output, self.messages, topic, is_wide)
-            replier = Replier(pipeline, decoder, topic, self.dead_letter, encoder, self.output)
-            return TopicSink(replier, publisher(topic, self.dead_letter), is_dry)
-        if self.destination == "-" and not is_dry:
-            return FileSink(pipeline, decoder, sys.stdout.buffer)
-        path, kept_bytes = (
-            (Path(os.devnull), None) if is_dry else (spool or Path(self.destination), kept_bytes)
+    def _open_source(self, stack: ExitStack, decoder: Decoder, resumed: Progress | None) -> Source:
+        redacts = self.tagging.annotators.redaction.is_on
+        source = stack.enter_context(
+            open_source(self.source, self.cut, self.connection, decoder, redacts=redacts)
         )
-        return FileSink(pipeline, decoder, stack.enter_context(_open_output(path, kept_bytes)))
+        if resumed:
+            if not source.skip_to(resumed.position):
+                raise SetupError(
+                    f"{self.source} has been replaced or changed since this replay was "
+                    "interrupted. Add --restart to read it from its start."
+                )
+            log.info("Resuming after %s records.", f"{resumed.position.taken:,}")
+        return source
+
+    def _pipeline(self, stack: ExitStack, progress: Progress) -> Pipeline:
+        """With the models and the key that the replay began with. Notes them in `progress`."""
+        if progress.model:
+            try:
+                find_model(progress.model)
+            except SetupError as error:
+                raise SetupError(
+                    f"This replay began with {progress.model}, and can go on only with that. "
+                    f"{error} To start over with another model, add --restart."
+                ) from error
+        name = progress.model or self.tagging.model.model
+        second = progress.second_model or second_model(self.tagging.model)
+        models = {"model": name, "second_model": second, "cascade": False}
+        settings = self.tagging.replace(**models, consistency=progress.consistency)
+        pipeline = stack.enter_context(closing(load_pipeline(settings, self.messages)))
+        pipeline.check_engine()
+        progress.model = _with_version(name or pipeline.models[0])
+        progress.second_model = second and _with_version(second)
+        key = pipeline.redaction_key
+        key_id = hmac.digest(key, b"checkpoint", "sha256")[:4].hex() if key else ""
+        if progress.key_id not in (None, key_id):
+            raise SetupError(
+                "This replay began with another redaction key, so its pseudonyms and hashed keys "
+                "would not match. Give that key, or add --restart."
+            )
+        progress.key_id = key_id
+        return pipeline
+
+    def _publisher(self, stack: ExitStack, is_dry: bool, *topics: str) -> Publisher:
+        # A dry run creates nothing, so it cannot check a topic that is yet to be made.
+        checked = [] if is_dry and self.create_topics else list(filter(None, topics))
+        return stack.enter_context(closing(Publisher(self.connection, checked, self.create_topics)))
+
+    def _topic_sink(self, stack: ExitStack, pipeline: Pipeline, topic: str, is_dry: bool) -> Sink:
+        is_wide = self.tagging.annotators.linking.link or pipeline.redacts
+        encoder = encoder_for(self.output, self.messages, topic, is_wide)
+        if is_dry:
+            encoder = JsonEncoder()  # Another would register a schema.
+        decoder = decoder_for(self.messages)
+        replier = Replier(pipeline, decoder, topic, self.dead_letter, encoder, self.output)
+        publisher = self._publisher(stack, is_dry, topic, self.dead_letter)
+        replier.check_compacted(publisher.compacted)
+        return TopicSink(replier, publisher, is_dry)
+
+
+def _paced(items: Iterable[Item], rate: float) -> Iterator[list[Item]]:
+    """In batches, at most `rate` items a second. 0 is no limit."""
+    due = time.monotonic()
+    for batch in in_batches(items, max(1, int(rate / _BATCHES_A_SECOND)) if rate else sys.maxsize):
+        if rate:
+            time.sleep(max(due - time.monotonic(), 0))
+            due = time.monotonic() + len(batch) / rate
+        yield batch
 
 
 def _identity(name: str) -> str:
@@ -178,17 +187,3 @@ def _with_version(model: str) -> str:
     folder = find_model(model)
     is_exact = folder == Path(model) or model.rpartition(":")[2].isdecimal()
     return model if is_exact else f"{model}:{folder.name}"
-
-
-def _open_output(path: Path, kept_bytes: int | None) -> BinaryIO:
-    """Cut back to `kept_bytes`, so that a batch written before an interruption is not doubled."""
-    size = path.stat().st_size if path.exists() else 0
-    if kept_bytes is None and size:
-        raise SetupError(_EXISTS.format(path))
-    if size < (kept_bytes or 0):
-        raise SetupError(f"{path} is shorter than this replay left it. Add --restart.")
-    file = path.open("ab")
-    if size:
-        file.truncate(kept_bytes)
-        file.seek(0, os.SEEK_END)
-    return file

@@ -12,6 +12,7 @@ from orthoner._base.errors import SetupError, UnavailableError
 from orthoner._transport.kafka.clients import Clients
 from orthoner._transport.kafka.cut import Cut
 from orthoner._transport.kafka.errors import sorting_errors
+from orthoner._transport.kafka.identity import TopicStamps, are_of_two_topics
 from orthoner._transport.kafka.reader import record_of
 from orthoner._transport.kafka.topics import check_topics
 from orthoner._transport.settings import ConnectionSettings
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 
 _STALL_SECONDS = 60
 _POLL_MS = 100
+_NEARBY_RECORDS, _NEARBY_BYTES = 200, 512 * 1024
 
 Ranges = dict[int, tuple[int, int]]  # by partition: the first offset, and the end
 
@@ -35,6 +37,8 @@ class TopicReader:
             with clients.admin() as admin:
                 check_topics(admin, {topic: "READ"})
             self._consumer = clients.consumer(fetch_max_wait_ms=50)
+        self._held: Ranges = {}
+        self._nearby: dict[tuple[int, int], Record] = {}
 
     def ranges(self, cut: Cut) -> Ranges:
         """Fixed now: what arrives later is not part of them."""
@@ -54,6 +58,33 @@ class TopicReader:
             end = min(ends[each], until[each], cut.end_offset)
             ranges[each.partition] = (min(max(since[each], cut.first_offset), end), end)
         return ranges
+
+    def stamp(self) -> str:
+        """What tells this topic from another of its name. Call `ranges` first."""
+        stamps = TopicStamps(self._consumer)
+        stamps.pin([self.topic])
+        return stamps.pinned[self.topic]
+
+    def still_has(self, stamp: str, ranges: Ranges) -> bool:
+        """False if the topic was made anew or cut back since it gave these."""
+        ends = {number: end for number, (_, end) in self.ranges(Cut()).items()}
+        is_shorter = any(ends.get(number, 0) < end for number, (_, end) in ranges.items())
+        return not (is_shorter or are_of_two_topics(stamp, self.stamp()))
+
+    def record_at(self, partition: int, offset: int) -> Record | None:
+        """None if there is none. Those after it are kept, as they are often asked for next."""
+        if (partition, offset) not in self._nearby:
+            if offset >= self._held.get(partition, (0, 0))[1]:
+                self._held = self.ranges(Cut())
+            first, end = self._held.get(partition, (0, 0))
+            if not first <= offset < end:
+                return None
+            self._nearby, size = {}, 0
+            for record in self.read({partition: (offset, min(end, offset + _NEARBY_RECORDS))}):
+                self._nearby[partition, record.offset] = record
+                if (size := size + record.size) > _NEARBY_BYTES:
+                    break
+        return self._nearby.get((partition, offset))
 
     def committed_part(self, ranges: Ranges, group: str) -> Ranges:
         """What a group has finished of them."""

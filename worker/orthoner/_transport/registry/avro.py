@@ -1,39 +1,46 @@
 """Reads Avro by its writer's schema, whatever is odd in the fields that nobody asked for."""
 
 import io
+from collections.abc import Iterator
 from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import fastavro
 
-_MAX_DEPTH = 16
-_INVALID = (ValueError, KeyError, TypeError, fastavro.schema.SchemaParseException)
+from orthoner._transport.registry.avro_records import AvroRecord
+
+_INVALID = (ValueError, KeyError, TypeError, AttributeError, fastavro.schema.SchemaParseException)
+_SMALL_BYTES = 64 * 1024
 
 
-class AvroReader:
+class AvroCodec:
     def __init__(self, schemas: list[Any]) -> None:
         """The last is the value's, and may refer to those before it. Raises ValueError."""
         try:
-            self._plain, named = _parsed(_without({"default", "logicalType"}, schemas))
+            self._wrapper, self._named = _parsed(_without({"default", "logicalType"}, schemas))
         except _INVALID as error:
             raise ValueError("is no valid Avro. Correct it.") from error
-        if _has_empty_items(self._plain, named, set()):
-            raise ValueError("has an array of items that take no bytes. Drop it.")
-        self._logical = self._plain
         with suppress(*_INVALID):
-            self._logical, _ = _parsed(_without({"default"}, schemas))
+            self._wrapper, self._named = _parsed(_without({"default"}, schemas))
+        self._schema = self._wrapper["fields"][0]["type"]
+        self._is_bounded = _is_bounded(self._schema, self._named)
 
     def read(self, body: bytes) -> object:
-        """If a date or the like is out of range, all such fields keep their plain type."""
-        try:
-            return _read(body, self._logical)
-        except (ValueError, ArithmeticError):
-            return _read(body, self._plain)
+        """fastavro is faster, but has no limits: deep nesting crashes the process."""
+        if self._is_bounded and len(body) <= _SMALL_BYTES:
+            with suppress(ValueError, ArithmeticError):  # A date may be out of range.
+                wrapped: Any = fastavro.schemaless_reader(io.BytesIO(body), self._wrapper, None)
+                return wrapped["value"]
+        return self.read_record(body)
 
+    def read_record(self, body: bytes) -> object:
+        return AvroRecord(body, self._named).read(self._schema)
 
-def _read(body: bytes, schema: Any) -> object:
-    wrapped: Any = fastavro.schemaless_reader(io.BytesIO(body), schema, None)
-    return wrapped["value"]
+    def write_record(self, body: bytes, cleaned: object) -> bytes:
+        output = io.BytesIO()
+        AvroRecord(body, self._named).rewrite(self._schema, cleaned, output)
+        return output.getvalue()
 
 
 def _parsed(schemas: list[Any]) -> tuple[Any, dict[str, Any]]:
@@ -42,8 +49,8 @@ def _parsed(schemas: list[Any]) -> tuple[Any, dict[str, Any]]:
         fastavro.parse_schema(each, named)
     # A record adds no bytes, and only a record keeps hold of the schemas that it refers to.
     fields = [{"name": "value", "type": schemas[-1]}]
-    wrapper = {"type": "record", "name": "OrthonerValue", "fields": fields}
-    return fastavro.parse_schema(wrapper, named), named
+    wrapper = fastavro.parse_schema({"type": "record", "name": "_Value", "fields": fields}, named)
+    return wrapper, {name: each for name, each in named.items() if name != "_Value"}
 
 
 def _without(keys: set[str], schema: Any) -> Any:
@@ -54,25 +61,36 @@ def _without(keys: set[str], schema: Any) -> Any:
     return schema
 
 
-def _has_empty_items(schema: Any, named: dict[str, Any], seen: set[str]) -> bool:
-    """With such an array, a few bytes could claim billions of items."""
-    if isinstance(schema, str):
-        is_new = schema in named and schema not in seen
-        seen.add(schema)
-        return is_new and _has_empty_items(named[schema], named, seen)
-    if isinstance(schema, list):
-        return any(_has_empty_items(each, named, seen) for each in schema)
-    if "items" in schema and _is_empty(schema["items"], named, _MAX_DEPTH):
-        return True
-    parts = [schema[key] for key in ("type", "items", "values", "fields") if key in schema]
-    return _has_empty_items(parts, named, seen)
-
-
-def _is_empty(schema: Any, named: dict[str, Any], depth: int) -> bool:
-    if isinstance(schema, str):
-        return schema == "null" or (schema in named and _is_empty(named[schema], named, depth))
-    if isinstance(schema, list) or not depth:
+def _is_bounded(schema: Any, named: dict[str, Any]) -> bool:
+    """Whether a few bytes cannot stand for very many values, or very deep ones."""
+    uses = {
+        name: {part for part in _parts(each) if isinstance(part, str)}
+        for name, each in named.items()
+    }
+    try:
+        TopologicalSorter(uses).prepare()
+    except CycleError:
         return False
+    arrays = (each for each in _parts([schema, *named.values()]) if isinstance(each, dict))
+    repeatable = [*named.values(), *(each["items"] for each in arrays if "items" in each)]
+    return all(_takes_bytes(each, named) for each in repeatable)
+
+
+def _parts(schema: Any) -> Iterator[Any]:
+    """The schema, and all that are written inside it."""
+    yield schema
+    if isinstance(schema, dict):
+        schema = [schema[key] for key in ("type", "items", "values", "fields") if key in schema]
+    for each in schema if isinstance(schema, list) else ():
+        yield from _parts(each)
+
+
+def _takes_bytes(schema: Any, named: dict[str, Any], opens_records: bool = True) -> bool:
+    """False also where it is not plain to see."""
+    schema = named.get(schema, {"type": schema}) if isinstance(schema, str) else schema
+    if isinstance(schema, list):
+        return True
     if "fields" in schema:
-        return all(_is_empty(each["type"], named, depth - 1) for each in schema["fields"])
-    return bool(schema["type"] == "null" or schema.get("size") == 0)
+        fields = schema["fields"] if opens_records else ()
+        return any(_takes_bytes(each["type"], named, opens_records=False) for each in fields)
+    return bool(schema["type"] != "null" and schema.get("size") != 0)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol, cast
 
-from orthoner._base.errors import require_extra
+from orthoner._base.errors import SetupError, require_extra
 from orthoner._messages.documents import Decoder
 from orthoner._messages.results import Result, result_json
 from orthoner._messages.settings import MessageSettings
@@ -13,7 +13,7 @@ from orthoner._transport.transport import Headers, Record
 if TYPE_CHECKING:
     from orthoner._transport.registry.framing import Unframer
 
-_SCHEMA_ID = "__value_schema_id"
+SCHEMA_ID_HEADER = "__value_schema_id"
 
 
 class Encoder(Protocol):
@@ -33,6 +33,11 @@ class JsonEncoder:
         return result_json(result)
 
 
+class _TextEncoder(JsonEncoder):
+    def encode(self, result: Result, source: Record | None = None) -> bytes:
+        return str(result["record"]).encode()
+
+
 def decoder_for(settings: MessageSettings) -> Decoder:
     framing = None
     if settings.input_format == "registry":
@@ -40,7 +45,7 @@ def decoder_for(settings: MessageSettings) -> Decoder:
         from orthoner._transport.registry.client import Registry
         from orthoner._transport.registry.framing import Unframer
 
-        framing = Unframer(Registry(settings), settings.id_field)
+        framing = Unframer(Registry(settings), settings.id_field, settings.emit == "record")
     return settings.decoder(framing)
 
 
@@ -48,24 +53,37 @@ def decoder_of(record: Record, decoder: Decoder) -> Decoder:
     """Which schema a value has depends on its topic too, and its id may be in a header."""
     if decoder.framing is None:
         return decoder
-    schema_id = dict(record.headers).get(_SCHEMA_ID, b"")
-    return replace(decoder, framing=cast("Unframer", decoder.framing).of(record.topic, schema_id))
+    return replace(decoder, framing=cast("Unframer", decoder.framing).of(record))
 
 
 def without_schema_id(headers: Headers) -> Headers:
     """Consumers would read a result by its document's schema."""
-    return [header for header in headers if header[0] != _SCHEMA_ID]
+    return [header for header in headers if header[0] != SCHEMA_ID_HEADER]
 
 
 def encoder_for(
     output: OutputSettings, messages: MessageSettings, topic: str, is_wide: bool = False
 ) -> Encoder:
     """`is_wide` says that results may have fields that the first release's schema lacks."""
+    if messages.emit == "record":
+        return _record_encoder(output, messages, topic)
     if output.output_format == "json":
         return JsonEncoder()
     require_extra("registry", "fastavro")
     from orthoner._transport.registry.client import Registry
-    from orthoner._transport.registry.framing import FramingEncoder
+    from orthoner._transport.registry.encoders import ResultEncoder
 
     is_wide = is_wide or messages.decoder().has_several_texts
-    return FramingEncoder(Registry(messages), topic, output.output_format, is_wide)
+    return ResultEncoder(Registry(messages), topic, output.output_format, is_wide)
+
+
+def _record_encoder(output: OutputSettings, messages: MessageSettings, topic: str) -> Encoder:
+    if messages.input_format != "registry":
+        if output.output_format != "json":
+            raise SetupError("--emit record keeps each record's own format. Drop --output-format.")
+        return _TextEncoder() if messages.input_format == "text" else JsonEncoder()
+    require_extra("registry", "fastavro")
+    from orthoner._transport.registry.client import Registry
+    from orthoner._transport.registry.encoders import RecordEncoder
+
+    return RecordEncoder(Registry(messages), topic)

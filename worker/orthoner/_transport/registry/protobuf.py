@@ -12,9 +12,11 @@ from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto as Field
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.descriptor_pool import DescriptorPool
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
+from orthoner._messages.json_values import MAX_VALUES
+from orthoner._transport.registry.protobuf_records import ProtobufRecord, rewritten
 from orthoner._transport.registry.protobuf_results import with_one_id
 from orthoner._transport.registry.protobuf_values import value_of
 
@@ -29,11 +31,11 @@ _CONFLUENT_TYPES = {
 }
 
 
-class ProtobufReader:
+class ProtobufCodec:
     def __init__(self, schemas: Iterable[tuple[str, str]], id_path: str) -> None:
         """Each file's name and base64 descriptor, after those it imports. Raises ValueError."""
         self._id_path = id_path.split(".")
-        self._pool, self._added = DescriptorPool(), set[str]()
+        self._pool, self._added = DescriptorPool(), dict[str, FileDescriptorProto]()
         for name, serialized in schemas:
             try:
                 self._file = FileDescriptorProto.FromString(
@@ -50,12 +52,29 @@ class ProtobufReader:
                 raise ValueError(
                     "is no valid Protobuf, or lacks a reference. Correct it."
                 ) from error
+        # A file that only passes another on stands for that one.
+        while self._file.public_dependency and not self._file.message_type:
+            self._file = self._added[self._file.dependency[self._file.public_dependency[0]]]
 
     def read(self, body: bytes) -> object:
-        """`body` starts with the place of its message type in the file."""
-        stream = io.BytesIO(body)
-        message = GetMessageClass(self._type_at(stream)).FromString(stream.read())
+        message = self._parsed(body)[1]
+        if len(body) > MAX_VALUES:
+            ProtobufRecord().read(message)  # Raises if there are too many values.
         return with_one_id(value_of(message, self._id_path))
+
+    def read_record(self, body: bytes) -> object:
+        return ProtobufRecord().read(self._parsed(body)[1])
+
+    def write_record(self, body: bytes, cleaned: object) -> bytes:
+        place, message = self._parsed(body)
+        new: Message = rewritten(message, cleaned)
+        return place + new.SerializePartialToString(deterministic=True)
+
+    def _parsed(self, body: bytes) -> tuple[bytes, Message]:
+        """The first bytes, which give the place of a type in the file, and the message."""
+        stream = io.BytesIO(body)
+        kind, end = GetMessageClass(self._type_at(stream)), stream.tell()
+        return body[:end], kind.FromString(body[end:])
 
     def _type_at(self, stream: io.BytesIO) -> Descriptor:
         count = _index(stream)
@@ -69,7 +88,7 @@ class ProtobufReader:
 
     def _add(self, file: FileDescriptorProto) -> None:
         if file.name not in self._added:
-            self._added.add(file.name)
+            self._added[file.name] = file
             for name in file.dependency:
                 if name not in self._added:
                     self._add(self._built_in(name))
