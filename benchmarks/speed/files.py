@@ -65,8 +65,8 @@ def stages(texts: Texts) -> None:
         pipeline.statistics.seconds.clear()
         began = time.perf_counter()
         for items in in_batches(DocumentFile(texts.path, SourceSettings(), decoder).items):
-            for _, outcome in tag_items(pipeline, decoder, items):
-                json_line(outcome)
+            for tagged in tag_items(pipeline, decoder, items):
+                json_line(tagged.outcome)
         seconds, whole = dict(pipeline.statistics.seconds), time.perf_counter() - began
         columns.append(seconds | {"reading, writing": whole - sum(seconds.values()), "all": whole})
     rows = [[k, *(f"{1e6 * each[k] / texts.total:.2f}" for each in columns)] for k in columns[0]]

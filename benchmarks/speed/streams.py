@@ -9,7 +9,6 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-import psutil
 import tritonclient.grpc as triton
 
 from benchmarks.peers import spacy_command
@@ -17,7 +16,14 @@ from benchmarks.speed.files import Spacy
 from benchmarks.speed.texts import Texts
 from benchmarks.tables import print_table
 from orthoner._model.folder import LARGE_MODEL, SMALL_MODEL
-from tests.harness.servers import ORTHONER, Process, Topics, private_megabytes, wait_until
+from tests.harness.servers import (
+    ORTHONER,
+    Process,
+    Topics,
+    cpu_seconds,
+    private_megabytes,
+    wait_until,
+)
 
 _FIRST = b'{"id": 0, "text": "It is raining in Lisbon.", "lang": "en"}'
 _IDLE_SECONDS = 20
@@ -54,9 +60,11 @@ class Streams:
 
     def idle(self) -> None:
         with self._warm(Topics.create(self.bootstrap, 4)) as worker:
-            before = _cpu_seconds(worker)
+            before = cpu_seconds(worker.popen.pid)
             time.sleep(_IDLE_SECONDS)
-            print(f"Idle: {(_cpu_seconds(worker) - before) / _IDLE_SECONDS:.2%} of a core.\n")
+            print(
+                f"Idle: {(cpu_seconds(worker.popen.pid) - before) / _IDLE_SECONDS:.2%} of a core.\n"
+            )
 
     def merging(self, texts: Texts) -> None:
         """A small batch is one request, which only other workers' can merge with."""
@@ -88,10 +96,10 @@ class Streams:
         with self._warm(topics, *flags, spacy_batch=spacy_batch) as worker:
             with _held([worker]):
                 topics.publish(texts.lines())
-                before = _cpu_seconds(worker)
+                before = cpu_seconds(worker.popen.pid)
             end = topics.end_offset()
             wait_until(lambda: time.sleep(1) or topics.committed() == end, worker, 600)
-            seconds = _cpu_seconds(worker) - before
+            seconds = cpu_seconds(worker.popen.pid) - before
             return Cost(1e6 * seconds / texts.total, private_megabytes(worker.popen.pid))
 
     @contextmanager
@@ -121,8 +129,3 @@ def _held(workers: Sequence[Process]) -> Iterator[None]:
     yield
     for worker in workers:
         worker.popen.send_signal(signal.SIGCONT)
-
-
-def _cpu_seconds(worker: Process) -> float:
-    times = psutil.Process(worker.popen.pid).cpu_times()
-    return float(times.user + times.system)
