@@ -13,7 +13,7 @@ _GAP = r"(?:[ \t]{1,2}| ?- ?|\.)"
 # It matches the check digits, as `re` skips to a digit quickly.
 IBAN = re.compile(
     r"[0-9](?:(?<=[A-Za-z]{2}.)|(?<=[A-Za-z]{2}[ -].))[0-9]"
-    rf"(?=(?P<rest>(?:{_GAP}?[0-9A-Za-z]){{11,30}}+))"
+    rf"(?=(?:{_GAP}?[0-9A-Za-z]){{11}})"
 )
 _AS_DIGITS = {ord(letter): str(int(letter, 36)) for letter in ascii_uppercase}
 # The lengths of IBANs that countries use without an entry in SWIFT's registry.
@@ -57,23 +57,24 @@ _ISSUED = re.compile(
 )
 # What stands before the later groups of a longer account number, right or wrong.
 _INSIDE_ACCOUNT = re.compile(r"(?<![\dA-Za-z])[A-Z]{2}\d\d(?: [\dA-Z]{4}){0,6} \Z")
+_WORD_BEFORE = re.compile(r"(?i)(?<=[a-z])(?<!iban)")
+_IN_LAYOUT = {"n": "0-9", "a": "A-Za-z", "c": "0-9A-Za-z"}
+_NO_LETTER = re.compile(r"\W")
 _NO_DIGIT = re.compile(r"\D")
 _DOUBLED = str.maketrans("0123456789", "0246813579")
 
 
 def iban(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
     """Its country gives its length, so a word may follow without a space."""
-    text = scan.text
-    start = match.start() - 2 - (text[match.start() - 1] in " -")
-    country = text[start : start + 2].upper()
-    if not (length := _iban_length(country)):
-        return
-    places = [at for at in range(*match.span("rest")) if text[at].isalnum()][: length - 4]
-    account = "".join(text[at] for at in places).upper()
-    end = places[-1] + 1
-    is_whole = len(account) == length - 4 and not text[end : end + 1].isdigit()
-    if is_whole and _holds_mod_97(account + country + match[0]):
-        yield start, end
+    start = match.start() - 2 - (scan.text[match.start() - 1] in " -")
+    country = scan.text[start : start + 2].upper()
+    layout = _iban_layout(country)
+    is_in_word = _WORD_BEFORE.match(scan.text, start)
+    if layout and not is_in_word and (rest := layout.match(scan.text, match.end())):
+        account = _NO_LETTER.sub("", rest[0]).upper()
+        is_prose = sum(map(str.isdigit, account)) < len(account) / 2 and " " in rest[0]
+        if not is_prose and _holds_mod_97(account + country + match[0]):
+            yield start, rest.end()
 
 
 def polish_account(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
@@ -119,11 +120,14 @@ def _ends_of_groups(text: str, end: int) -> Iterator[int]:
 
 
 @lru_cache(maxsize=1024)
-def _iban_length(country: str) -> int:
-    """0 for a country that has none."""
-    if layout := numdb.get("iban").info(country)[0][1].get("bban"):
-        return 4 + sum(map(int, re.findall(r"\d+", layout)))
-    return next((size for size, own in _UNREGISTERED.items() if country in own.split()), 0)
+def _iban_layout(country: str) -> re.Pattern[str] | None:
+    """Of what follows the check digits. None for a country that has no IBANs."""
+    layout = numdb.get("iban").info(country)[0][1].get("bban") or "".join(
+        f"{length - 4}!c" for length, own in _UNREGISTERED.items() if country in own.split()
+    )
+    parts = re.findall(r"(\d+)!([nac])", layout)
+    pattern = "".join(f"(?:{_GAP}?[{_IN_LAYOUT[kind]}]){{{size}}}" for size, kind in parts)
+    return re.compile(f"{pattern}(?![0-9])") if parts else None
 
 
 # Most candidates fail their checksum, and these are many times as quick as the library's.

@@ -1,7 +1,7 @@
 """Passwords, keys and users' names."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from orthoner._annotators.pii.cues import UNSPACED, UNSPACED_RUN, folded, words
 from orthoner._annotators.pii.dates import NUMERIC_DATE
@@ -13,30 +13,41 @@ PRIVATE_KEY = (
     r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----"
     r"(?:(?:[^\x00-]|-[^\x00-])*-----END [A-Z ]*-----|(?:\s+[\w+/=]{16,})*)"
 )
-KEY = r"""\b(?:
-    (?:AKIA|ASIA|AGPA|AIDA|AROA)[A-Z0-9]{16}\b
-  | (?:gh[opsur]_|github_pat_|glpat-|xox[abeprs]-|xapp-|npm_|pypi-|hf_|dop_v1_|shp[a-z]{2}_|whsec_
-      |AIza|ya29\.|GOCSPX-|SG\.|hvs\.|dapi|gsk_|sq0[a-z]{3}-|key-|lin_api_|ATATT|dckr_pat_
-      |[sr]k[-_]|pk_(?:live|test)_)[\w.+/=-]{15,}[\w=]
-  | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*
-  | \d{8,10}:AA[\w-]{32,}
-  | hooks\.slack\.com/services/[\w/]{20,}
-) | \$(?:2[aby]|argon2id?|[156])\$[\w$./+=,]{20,}""".replace(" ", "").replace("\n", "")
-LOGIN_IN_PLACE = r"""(?i:
-    (?:linkedin\.com/(?:in|pub)|xing\.com/profile|reddit\.com/user|youtube\.com/(?:user|c)
-      |\b(?:(?:facebook|fb|instagram|twitter|x|vk|pinterest|soundcloud|venmo)\.com|t\.me|paypal\.me
-           |twitch\.tv|linktr\.ee|bsky\.app/profile))/
-  | git(?:hub|lab)\.com/
-  | (?:^|[^\w/])(?:(?:file://)?(?:/export|/usr|/var|/mnt/c)?/(?:home|(?-i:Users))|/?u)/
-  | [a-z]:[\\/]+(?:Users|Documents[ ]and[ ]Settings)[\\/]+ | /u/ | /~
-)(?P<value>[\pL\d_][\pL\d_.-]*[\pL\d_])(?P<more>/\w)?""".replace("[ ]", r"\s")
-LOGIN_IN_PLACE = re.sub(r"\s", "", LOGIN_IN_PLACE)
+_KEY_PREFIXES = (
+    r"gh[opsur]_|github_pat_|glpat-|xox[abeprs]-|xapp-|npm_|pypi-|hf_|dop_v1_|shp[a-z]{2}_|whsec_"
+    r"|AIza|ya29\.|GOCSPX-|SG\.|hvs\.|dapi|gsk_|sq0[a-z]{3}-|lin_api_|ATATT|dckr_pat_|[sr]k[-_]"
+)
+KEY = "|".join(
+    (
+        rf"(?i)\b(?:{_KEY_PREFIXES})[\w.+/=-]{{15,}}[\w=]",
+        r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",  # AWS
+        r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",  # a JSON web token
+        r"\b\d{8,10}:AA[\w-]{32,}",  # Telegram
+        r"\bhooks\.slack\.com/services/[\w/]{20,}",
+        r"\$(?:2[aby]|argon2id?|[156])\$[\w$./+=,]{20,}",  # a password's hash
+    )
+)
+_PLACES_OF_LOGINS = (
+    r"linkedin\.com/(?:in|pub)/|xing\.com/profile/|reddit\.com/user/|youtube\.com/(?:user|c)/",
+    r"\b(?:facebook|fb|instagram|twitter|x|vk|pinterest|soundcloud|venmo|github|gitlab)\.com/",
+    r"\b(?:t\.me|paypal\.me|twitch\.tv|linktr\.ee|bsky\.app/profile)/",
+    r"(?:^|[^\w/]|file://)(?:/export|/usr|/var|/mnt/c)?/(?:home|(?-i:Users))/",
+    r"[a-z]:[\\/]+(?:Users|Documents and Settings)[\\/]+",
+    r"(?-i:/u/|(?:^|[(\[]|[^\d\s] )u/|/~)",
+)
+_LETTER = r"\w\x{C0}-\x{52F}"
+LOGIN_IN_PLACE = (
+    rf"(?i:{'|'.join(_PLACES_OF_LOGINS)})([{_LETTER}][{_LETTER}.-]*[{_LETTER}])(?P<more>/\w)?"
+)
 _NO_PROFILES = word_set(
     "home about help login share sharer search settings explore groups pages events watch intent"
     " hashtag p reel i user users username public shared default runner app index.html profile.php"
 )
 
 IN_URL = re.compile(r"://(?P<value>[^\s:/@\0]{0,64}:[^\s/\0]{1,128}|[\w-]{20,128})@(?=[\w\[])")
+IN_COMMAND = re.compile(
+    r"-(?<=[ -]-)(?:u|user)[ =]['\"]?(?P<value>[^\s:\0]{1,64}:(?!\d+\b)[^\s'\"\0]{3,128})"
+)
 HANDLE = re.compile(r"@(?<![A-Za-z\d_@/]@)(?P<name>\w[\w.-]{0,38}(?<![.-]))(?![\w(/@]|[.-]\w)")
 # What code and style sheets write after the sign, and what calls a whole channel.
 _NO_HANDLES = word_set(
@@ -44,32 +55,40 @@ _NO_HANDLES = word_set(
     override param params return returns throws deprecated author see since test property
     staticmethod classmethod dataclass media import charset keyframes font-face type types id context
     autowired component service bean inject entity nullable echo timestamp version latest
-    all here channel everyone team
+    pytest app router functools mock click all here channel everyone team
     """
 )
-# sshd's "for anna from", and the prompt of a shell.
-LOGIN_IN_LOG = (
-    r"(?:(?:password|publickey) for (?:invalid user )?|[Ii]nvalid user |for user )"
-    r"(?P<value>[a-z_][\w.-]*\w) (?:from|by)\b"
+_LOGIN = r"([a-z_][\w.-]*\w)"
+# For RE2: the logs of sshd, sudo and web servers, the output of `id`, and a shell's prompt.
+LOGIN_IN_LOG = "|".join(
+    (
+        rf"(?:(?:password|publickey) for (?:invalid user )?|(?:[Ii]nvalid|for) user ){_LOGIN} (?:from|by)\b",
+        rf"sudo(?:\[\d+\])?: +{_LOGIN} :",
+        rf" - {_LOGIN} \[\d\d/",
+        rf"\buid=\d+\({_LOGIN}\)",
+        rf"\b{_LOGIN}@[\w.-]+(?::[~/]| ~)",
+    )
 )
-LOGIN_IN_PROMPT = r"\b(?P<value>[a-z_][\w.-]*\w)@[\w.-]+(?::[~/]| ~)"
 
 # These two are matched at the end of a cue.
-REST_OF_LINE = re.compile(r"[^\0\n]{2}")
+REST_OF_LINE = re.compile(r"(?![(,]|\.\w)[^\0\n]{2}")
 PASSCODE = re.compile(r"[^\d\0]{0,32}(?P<value>\d{3}[ -]\d{3}|\d{3,8})(?![\w/]|[.,:-]\d)")
 
 _TOKEN = re.compile(
     r"""(?P<lead>["'»”*]{0,2}[ \t]{0,9}(?P<sign>=>|:=|[:=|>]|-(?= ))?\*{0,2}(?<!\w\*)[ \t]{0,9})"""
     r"""(?:["'`“„«‘「](?P<quoted>[^\0\n"`”“»」]{1,200}?)["'`”“»’」](?!\w)"""
-    rf"|(?P<bare>[{UNSPACED}]{{1,12}}|[^\s\0。、{UNSPACED}]{{1,4000}}))"
+    rf"|(?P<bare>[{UNSPACED}]{{1,12}}|[^\s\0。、{UNSPACED}]{{1,128}}))"
 )
-_VALUE_END = re.compile(r"""[&;,]\w+=|</|["'][,;})\]]|[.,;:)\]}"'?]*$""")
+_VALUE_END = re.compile(r"""[&;,]\w+=|</|["'][,;})\]]|[.,;:)\]}"'?”’»]{0,8}$""")
+_REST_OF_KEY = re.compile(r"[\w+/=.%~-]*[\w=]", re.ASCII)
 _PLACEHOLDER = re.compile(
-    rf"[\W_xX]*$|\$\{{|\$[A-Z_]+$|\{{\{{|%\(?\w*\)?s$|<.*>$|\[[A-Z_ ]+\]?$|\w+://|[~.]?/\w+/"
+    rf"[\W_xX]*$|\$\{{|\$[A-Z_]+$|\{{\{{|%\(?\w*\)?s$|<.*>$|</?\w+>|\[[A-Z_ ]+\]?$|\w+://|[~.]?/\w+/"
     rf"|[A-Za-z_.]{{2,}}[(\[]|(?:self|this|process|os|args|config|settings|request|req)\.\w"
     rf"|(?:{NUMERIC_DATE})(?:T|$)|\d\d?:\d\d|\d{{1,2}}[a-z]{{0,2}}$|\d+[-+.]\d{{0,2}}$"
 )
-_PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['’/-][^\W\d_]+)*")
+_OTHER_SETTING = re.compile(r"[A-Za-z_-]{2,}=.")
+_EXCLAMATION = re.compile(r"[a-z]+!+")
+_PLAIN_WORD = re.compile(r"[^\d!-&*+,.:-@\[-`{-~]+")
 # Participles and adjectives, as in "my password is expired".
 _STATE = re.compile(
     r"..(?:ed|ing|ly|able|ible|[ai]d[oa]|ée|at[ao]|iert|ny|ne|ый|ен|ан)$|^ge.{4,}[nt]$"
@@ -81,7 +100,7 @@ _MOST_WORDS = 7  # between a cue and its value
 def key(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
     """Not a word with the same start, such as `sk-learn-compatible-estimator`."""
     longest = max(re.split("[-_./]", match[0]), key=len)
-    if len(longest) >= 10 and not (longest.isalpha() and longest.islower() and len(longest) < 20):
+    if len(longest) >= (20 if longest.isalpha() else 10):
         yield match.span()
 
 
@@ -105,8 +124,8 @@ def passcode(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
 
 def login(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
     for start, end in _value_after(scan.text, match.start(), takes_words=True, shortest=3):
-        if _is_login(scan.text[start:end]):
-            yield start, end
+        if _is_login(name := scan.text[start:end].partition(",")[0]):
+            yield start, start + len(name)
 
 
 def user(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
@@ -124,20 +143,21 @@ def handle(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
     if unspaced := UNSPACED_RUN.search(name):  # The sentence goes on without a space.
         name = name[: unspaced.start() or 8]
     is_word = any(map(str.isalpha, name)) and not re.fullmatch(r"\d[\d.]*[a-zA-Z]{1,2}", name)
-    if len(name) > 1 and is_word and name.lower() not in _NO_HANDLES:
+    if len(name) > 1 and is_word and name.lower().partition(".")[0] not in _NO_HANDLES:
         yield match.start(), match.start("name") + len(name)
 
 
 def login_in_place(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
     """In a home folder's path or a profile's URL. A repository's owner is mostly no person."""
     is_repository = match[0].lower().startswith("git") and match["more"]
-    if not is_repository and match["value"].lower() not in _NO_PROFILES:
+    if not is_repository and match[1].lower() not in _NO_PROFILES:
         yield from login_in_log(scan, match)
 
 
 def login_in_log(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
-    if _is_login(match[1]):
-        yield match.span(1)
+    group = next(at for at, name in enumerate(match.groups(), 1) if name)
+    if _is_login(match[group]):
+        yield match.span(group)
 
 
 def is_placeholder(value: str) -> bool:
@@ -153,47 +173,64 @@ def _is_login(value: str) -> bool:
 def _value_after(text: str, at: int, takes_words: bool, shortest: int) -> Iterator[Span]:
     """The value that a sign, "is" or a quote ties to the cue that ends at `at`.
 
-    A value that is no plain word needs no such tie. With `takes_words`, a plain word will do
-    where the tie is direct.
+    A value that is no plain word may also just follow the cue. A plain word needs `takes_words`.
     """
-    others, is_stated = 0, False
+    others: list[str] = []  # the words so far that are no fillers
+    is_stated = False  # Whether the last was "is".
     for _ in range(_MOST_WORDS):
         if not (found := _TOKEN.match(text, at)):
             return
-        start, at = found.span("quoted" if found["quoted"] else "bare")
-        tail = None if found["quoted"] else _VALUE_END.search(found["bare"], 1)
-        end = start + tail.start() if tail else at
-        value, word = text[start:end], folded(text[start:end])
-        is_set = bool(found["sign"] or found["quoted"])
-        if UNSPACED_RUN.match(value) and not is_set:
-            is_stated, others = True, others + len(value) // 5
-        elif not is_set and (word in words("copula") or word == "'s"):
-            is_stated = True
-        elif not is_set and (word in words("filler") or not found["lead"] or len(value) < 2):
-            if not found["lead"] and is_stated and len(value) >= shortest:
-                yield start, end  # straight after Chinese for "is"
-                return
-        elif (
-            len(value) >= shortest
-            and not is_placeholder(value)
-            and (is_set or is_stated or not others)
-        ):
-            if not _PLAIN_WORD.fullmatch(value) or _has_inner_capital(value):
-                yield start, end
-                return
-            is_last = is_stated and _CLAUSE_END.match(text, end) and not _STATE.search(word)
-            is_meant = found["quoted"] or ((is_set or is_last) and word not in words("stop"))
-            if takes_words and is_meant and (not others or (is_last and others < 3)):
-                yield start, end
-                return
-            others, is_stated = others + 1, False
-        else:
-            others, is_stated = others + 1, False
-        if is_set or text[end:at].startswith((".", "?", ";", "&")):
+        start, end = _value_of(found)
+        value, at = text[start:end], found.end()
+        word, is_set = folded(value), bool(found["sign"] or found["quoted"])
+        if not is_set and (word in words("copula") or UNSPACED_RUN.fullmatch(value[:4])):
+            is_stated, others = True, others + [value] * (len(value) > 5)
+        elif is_set or not (word in words("filler") or len(value) < 2):
+            is_tied = is_set or is_stated or (found["lead"] and not others)
+            if is_tied and len(value) >= shortest and not is_placeholder(value):
+                if _is_odd(value, is_set) and (takes_words or " " not in value):
+                    rest = _REST_OF_KEY.match(text, end) if end == at else None
+                    yield start, rest.end() if rest else end
+                    return
+                if takes_words and _is_meant(found, end, others, is_set, is_stated):
+                    yield start, end
+                    return
+            others, is_stated = [*others, word], False
+        is_type = word in ("str", "string")  # as in `password: str = "..."`
+        if (is_set and not is_type) or text[end:at].startswith((".", "?", ";", "&")):
             return
-        at = end if text[end:at] == ":" else at
+        at -= text[end:at] == ":"
+
+
+def _value_of(token: re.Match[str]) -> Span:
+    """Without its quotes, or the punctuation and the further settings after it."""
+    if token["quoted"]:
+        return token.span("quoted")
+    start, end = token.span("bare")
+    tail = _VALUE_END.search(token["bare"], 1)
+    return start, start + tail.start() if tail else end
+
+
+def _is_odd(value: str, is_set: bool) -> bool:
+    """Whether it is neither a plain word, nor an exclamation or the next setting."""
+    if not is_set and (_OTHER_SETTING.match(value) or _EXCLAMATION.fullmatch(value)):
+        return False
+    return not _PLAIN_WORD.fullmatch(value) or _has_inner_capital(value)
+
+
+def _is_meant(
+    token: re.Match[str], end: int, others: Sequence[str], is_set: bool, is_stated: bool
+) -> bool:
+    """Of a plain word. Not in "password is expired", nor in "password field is small"."""
+    word = folded(token["quoted"] or token.string[token.start("bare") : end])
+    if is_set:
+        return not others and bool(token["quoted"] or word not in words("stop"))
+    is_own = not others or (others[0] in words("stop") and len(others) <= 3)
+    is_state = _STATE.search(word) or word.partition("-")[0] in words("states")
+    is_last = _CLAUSE_END.match(token.string, end) and not _OTHER_SETTING.match(word)
+    return bool(is_stated and is_own and is_last and not is_state and word not in words("stop"))
 
 
 def _has_inner_capital(word: str) -> bool:
     """Two or more, as "iPhone" has one."""
-    return sum(map(str.isupper, word[1:])) > 1 and not word.isupper() and "-" not in word
+    return sum(map(str.isupper, word[1:])) > 1 and word.isalpha() and not word.isupper()

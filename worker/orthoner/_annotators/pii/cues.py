@@ -32,6 +32,8 @@ _ALIKE = tuple(zip("ıςёάέήίόύώأإآیکşţ", "iσеαεηιουωا�
 _WITHOUT_STROKES = str.maketrans({"ł": "l", "ø": "o", "đ": "d"})
 _SHORTEST_UNACCENTED = 6  # letters. Without its accent, the Vietnamese for "card" is "the".
 _LONGEST_WORD = 48
+_SIGNS = ".:=#/"
+_NUMBERED = {"phone", "card", "reference", "document", "holder", "user", "login", "passcode"}
 
 
 class Cue(NamedTuple):
@@ -69,17 +71,17 @@ def cues_in(text: str) -> list[Cue]:
     is_in_word = traits_of(points) & (LETTER | MARK | DIGIT) > 0
     letters = folded(text_of(np.where(is_in_word, lowered(points), np.uint32(ord(" ")))))
     if text.isascii() or not UNSPACED_RUN.search(letters):
-        return list(_spaced_cues(letters))
+        return list(_spaced_cues(letters, text))
     vocabulary = _vocabulary()
     unspaced = (
         Cue(*match.span(), frozenset(vocabulary.whole[match[0]]))
         for match in vocabulary.unspaced.finditer(letters)
     )
     rest = UNSPACED_RUN.sub(lambda run: " " * len(run[0]), letters)
-    return sorted((*_spaced_cues(rest), *unspaced))
+    return sorted((*_spaced_cues(rest, text), *unspaced))
 
 
-def _spaced_cues(letters: str) -> Iterator[Cue]:
+def _spaced_cues(letters: str, text: str) -> Iterator[Cue]:
     """A match has a space before it, and a space or a digit after it, which the next may need."""
     data, search = f" {letters} ".encode(), _vocabulary().spaced.search
     is_ascii, done, offset = data.isascii(), 0, 0
@@ -87,18 +89,25 @@ def _spaced_cues(letters: str) -> Iterator[Cue]:
         start, end = match.span()
         cue = data[start + 1 : end - 1].decode()
         offset += start - done if is_ascii else len(data[done:start].decode())
-        yield Cue(offset, offset + len(cue), _kinds_of(cue.replace(" ", "")[-_LONGEST_WORD:]))
+        sign = text[offset + len(cue) : offset + len(cue) + 2].lstrip()[:1]
+        if kinds := _kinds_of(cue[-_LONGEST_WORD:], sign if sign in _SIGNS else ""):
+            yield Cue(offset, offset + len(cue), kinds)
         done, offset = end - 1, offset + 1 + len(cue)
 
 
 @lru_cache(maxsize=20_000)
-def _kinds_of(cue: str) -> frozenset[str]:
-    vocabulary = _vocabulary()
+def _kinds_of(written: str, sign: str) -> frozenset[str]:
+    """`sign` is the one that follows it, if any."""
+    vocabulary, cue = _vocabulary(), written.replace(" ", "")
+    if sign and cue + sign in vocabulary.whole:
+        return frozenset(vocabulary.whole[cue + sign])
+    if written.rpartition(" ")[2] in words("number") and cue in vocabulary.whole and cue != "id":
+        return frozenset({*vocabulary.whole[cue], "number"})
     for ending in words("number_endings"):
         stem = cue.removesuffix(ending)
-        is_own_word = cue in vocabulary.whole and len(ending) < len("num") and ending != "nr"
-        if stem != cue and not is_own_word:
-            if kinds := vocabulary.whole.get(cue) or vocabulary.kinds_of(stem):
+        if stem and stem != cue:
+            kinds = vocabulary.whole.get(cue) or vocabulary.kinds_of(stem)
+            if kinds & _NUMBERED:  # Else "signo" would be a signature's number.
                 return frozenset({*kinds, "number"})
     return frozenset(vocabulary.kinds_of(cue))
 
@@ -118,7 +127,7 @@ class _Vocabulary:
                     (self._endings, self._parts) if cue[0] == "*" else (self.whole, self._openings)
                 )
                 tables[cue[-1] == "*"][cue.strip("*").replace("_", "")].add(kind)
-                (unspaced if UNSPACED_RUN.match(cue) else spaced).add(cue)
+                (unspaced if UNSPACED_RUN.match(cue) else spaced).add(cue.rstrip(_SIGNS))
         options = re2.Options()
         options.longest_match, options.max_mem, options.log_errors = True, 64 << 20, False
         inside = _any_of(cue[1:] for cue in spaced if cue[0] == "*")

@@ -17,7 +17,9 @@ _TIME_OR_DATE = rf"(?:\d\d?:\d\d|(?:{NUMERIC_DATE})(?![\d./-]*\d))"
 _CODE = (
     r"(?:[A-Za-z]{1,10}+[-_/]|[A-Z]{1,3}+ |[А-Я]{2} ?){0,3}"
     rf"{_PART}(?:[-_/.:+][A-Za-z0-9]{{1,40}}+(?<!\.[A-Z][a-z])(?<![.:][A-Za-z]{{3}})(?<![a-z]{{4}})"
-    rf"| (?:№ ?)?(?!{_TIME_OR_DATE})(?:{_PART}(?<![a-z]{{2}})|[A-Z]{{1,2}}(?= ?\d|[.,;)]|[^ -~]|$))"
+    rf"| {{1,2}}(?:№ ?)?(?!{_TIME_OR_DATE})(?:{_PART}(?<![a-z]{{2}})"
+    r"|[A-Z]{1,2}(?= ?\d|[.,;)]| \||[^ -~]|$)|[A-Z]{4}(?= [A-Z\d]\b)"
+    r"|(?<=\b\d\d )[a-z]{2}(?= \d{5}))"
     r"|- \d++){0,9}+"
 )
 # These are matched at the end of a cue.
@@ -26,14 +28,14 @@ LETTERS_AFTER_CUE = re.compile(r"[^\d\0]{0,16}?[:=#] ?\"?(?P<value>[A-Z]{6,20})\
 CODE = re.compile(_OPENS + _CODE)
 _NEXT_IN_LIST = re.compile(rf"(?:, ?| (?:and|und|et|y|e|en|i|и) )(?P<value>{_CODE})")
 _NO_CODE = re.compile(
-    rf"{_TIME_OR_DATE}|(?:19|20)\d\d(?:s|[/-](?:19|20)?\d\d)?$|\d+[.,]\d\d?$|\d{{1,3}}(?:[ .]000)+$"
-    r"|[1-9]0{3,5}$|\d{1,3}(?:st|nd|rd|th|[a-z]{1,2})?(?:-[a-z]+)+$|v?\d\d?(?:\.\d\d?){2,3}$"
+    rf"{_TIME_OR_DATE}|(?:19|20)\d\d(?:s|-[a-z]{{1,4}}|[/-](?:19|20)?\d\d)?$|\d+[.,]\d\d?$|\d{{1,3}}(?:[ .]000)+$"
+    r"|(?i:covid|sha-?\d{1,3}$)|[A-Za-z-]+\d\d?\.\d+$|[1-9]0{3,5}$|\d{1,3}(?:st|nd|rd|th|[a-z]{1,2})?(?:-[a-z]+)+$|v?\d\d?(?:\.\d\d?){2,3}$"
 )
 _IN_AMOUNT = re.compile(r"(?<=[$€£¥₹])|(?<=[$€£] )|[\d .]+,\d{2,3}(?![\d,])")
 
 # It matches from the first digit, as `re` skips to one quickly. Letters may stand before it.
 NATIONAL_NUMBER = re.compile(
-    r"[0-9](?<![0-9].)(?<![0-9][./-].)(?=[0-9A-Za-z ./+-]{3})(?=(?:[A-Za-z]?[ ./+-]?[0-9]){3})"
+    r"[0-9](?<![0-9].)(?<![0-9][./-].)(?!\d{0,4}+(?![A-Za-z]|[ ./+-]?\d))(?=(?:[A-Za-z]?[ ./+-]?[0-9]){3})"
     r"[0-9A-Za-z]{0,20}+(?:[./+-][0-9A-Za-z]{1,20}+| (?:[0-9][0-9A-Z]{0,9}+|[A-Z]{1,2}\d?\b)){0,9}+"
 )
 _LETTERS_BEFORE = re.compile(r"(?<![0-9A-Za-z_/-])(?:[A-Za-z]{1,6}-?|[A-Z]{4} )?\Z")
@@ -146,7 +148,8 @@ def _is_code(scan: ScanText, start: int, end: int, fewest_digits: int) -> bool:
     digits, capitals = sum(map(str.isdigit, written)), sum(map(str.isupper, written))
     is_mixed = digits > 1 and len(written) >= 8 and " " not in written
     size = max(digits + min(capitals, digits + 2), 6 * is_mixed)
-    if size < fewest_digits or _NO_CODE.match(written):
+    is_month = fewest_digits > 3 and re.fullmatch(r"[01]?\d/20\d\d", written)
+    if size < fewest_digits or is_month or _NO_CODE.match(written):
         return False
     return not (_IN_AMOUNT.match(scan.text, start, end + 5) or (size < 7 and scan.is_measured(end)))
 

@@ -20,18 +20,28 @@ from orthoner._annotators.pii import (
     phones,
     streets,
 )
-from orthoner._annotators.pii.scan_text import REACH, ScanText, Span
+from orthoner._annotators.pii.scan_text import REACH, TAKEN, ScanText, Span
+from orthoner._annotators.rule_finder import Match
+
+
+Candidates = Callable[[ScanText], Iterable[re.Match[str]]]
 
 
 class Kind(NamedTuple):
     label: str
-    candidates: Callable[[ScanText], Iterable[Any]]
-    validator: Callable[[ScanText, Any], Iterable[Span]]
+    candidates: Candidates
+    validator: Callable[[ScanText, re.Match[str]], Iterable[Span]]
     # Its form alone proves it, so it may be put together from the two sides of any line break.
     is_evident: bool = False
 
-
-Candidates = Callable[[ScanText], Iterable[re.Match[str]]]
+    def matches(self, scan: ScanText) -> Iterator[Match]:
+        done = 0
+        for candidate in self.candidates(scan):
+            if candidate.start() < done:
+                continue
+            for start, end in self.validator(scan, candidate):
+                if start < end and scan.text.find(TAKEN, start, end) < 0:
+                    yield start, (done := end), self.label
 
 
 def _anywhere(pattern: re.Pattern[str] | str) -> Candidates:
@@ -87,6 +97,7 @@ KINDS = (
     Kind("SECRET", _anywhere(credentials.PRIVATE_KEY), _whole),
     Kind("SECRET", _anywhere(credentials.IN_URL), _value, is_evident=True),
     Kind("SECRET", _anywhere(credentials.KEY), credentials.key, is_evident=True),
+    Kind("SECRET", _anywhere(credentials.IN_COMMAND), _value),
     Kind("EMAIL", _anywhere(internet.AT_SIGN), internet.email, is_evident=True),
     Kind("EMAIL", _anywhere(internet.DISGUISED_EMAIL), _whole),
     Kind("SECRET", _after({"password"}, _LINE), credentials.password),
@@ -107,6 +118,10 @@ KINDS = (
     ),
     Kind("ID", _anywhere(identifiers.NATIONAL_NUMBER), identifiers.national_number, True),
     Kind("PHONE", _anywhere(phones.RUN), phones.phones),
+    Kind("ADDRESS", streets.stretches, streets.addresses),
+    Kind("ADDRESS", _outside_ascii(streets.UNSPACED_ADDRESS), streets.unspaced_address),
+    Kind("ADDRESS", _anywhere(streets.LONE_POSTCODE), _whole),
+    Kind("ADDRESS", _after({"postcode"}, streets.POSTCODE_AFTER_CUE), streets.postcode),
     Kind("ID", _after(identifiers.HOLDERS, identifiers.CODE_AFTER_CUE), identifiers.holder_number),
     Kind(
         "ID",
@@ -118,10 +133,6 @@ KINDS = (
     Kind("USERNAME", _anywhere(credentials.LOGIN_IN_PLACE), credentials.login_in_place),
     Kind("USERNAME", _anywhere(credentials.HANDLE), credentials.handle),
     Kind("USERNAME", _anywhere(credentials.LOGIN_IN_LOG), credentials.login_in_log),
-    Kind("USERNAME", _anywhere(credentials.LOGIN_IN_PROMPT), credentials.login_in_log),
     Kind("USERNAME", _after({"login"}, _LINE), credentials.login),
     Kind("USERNAME", _after({"user"}, _LINE), credentials.user),
-    Kind("ADDRESS", streets.stretches, streets.addresses),
-    Kind("ADDRESS", _outside_ascii(streets.UNSPACED_ADDRESS), streets.unspaced_address),
-    Kind("ADDRESS", _anywhere(streets.LONE_POSTCODE), _whole),
 )

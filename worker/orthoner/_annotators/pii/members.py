@@ -1,13 +1,14 @@
-"""The name of a record's member as a cue for its value."""
+"""The name of a record's member, or of a table's column, as a cue for its value."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from orthoner._annotators.pii.credentials import is_placeholder
 from orthoner._annotators.pii.cues import cues_in, folded, words
 from orthoner._annotators.pii.dates import NUMERIC_DATE
+from orthoner._annotators.rule_finder import Match
 from orthoner._text.words import word_set
 
 _LONGEST_NAME = 120
@@ -17,6 +18,12 @@ _GENERAL = word_set(
     "value values val text str string raw plain hash hashed full formatted line lines primary"
     " secondary home work old new confirm confirmation date year month day last digits"
 )
+_COLUMN = r' ?"?[^\W\d]\w{0,30}+(?:[ .-]\w{1,20}+){0,2}\.?"? *+'
+_HEADING = re.compile(
+    rf"(?m)^(?:\| ?)?{_COLUMN}(?P<delimiter>[,;\t|]){_COLUMN}(?:(?P=delimiter){_COLUMN})*+\|?$"
+)
+_LINE = re.compile(r"\n[^\n]+")
+_CELLS = {each: re.compile(rf'(?:(?<=\n)|[{each}])( ?"[^"]*"|[^{each}]*)') for each in ",;\t|"}
 _DATE = re.compile(NUMERIC_DATE)
 _MOSTLY_DIGITS = re.compile(r"(?:\D{0,6}\d){5}.{0,40}")
 
@@ -81,7 +88,7 @@ def member_named(path: str) -> Member:
         return Member()
     is_numbered = "number" in kinds or any(folded(word) in words("number") for word in name)
     kinds.discard("number")
-    if is_numbered and kinds & {"holder", "user", "card"}:
+    if is_numbered and kinds & {"holder", "user", "card"} and "document" not in kinds:
         kinds = {"phone"} if any("phone" in each.kinds for each in cues) else {"number"}
     if kinds & _STREETS or heading.startswith(("street", "address line"), cue.start):
         kinds.add("street")
@@ -89,6 +96,26 @@ def member_named(path: str) -> Member:
         if kind in kinds and not ("date" in rest and kind != "birth"):
             return Member(f"{heading}: ", label, fits)
     return Member(f"{heading}: ")
+
+
+def cells_in(text: str) -> Iterator[Match]:
+    """Those that their column's name marks, in a table with commas, semicolons, tabs or bars."""
+    done = 0
+    while heading := _HEADING.search(text, done):
+        done, delimiter = heading.end(), heading["delimiter"]
+        columns = [member_named(name) for name in heading[0].split(delimiter)]
+        while any(each.label for each in columns) and (line := _LINE.match(text, done)):
+            cells = list(_CELLS[delimiter].finditer(text, line.start() + 1, line.end()))
+            if len(cells) != len(columns):
+                break
+            done = line.end()
+            for column, cell in zip(columns, cells, strict=True):
+                value = cell[1].strip(' "')
+                # A wrapped sentence may look like a heading, but few hold a digit there.
+                is_likely = _has_digit(value) or (value.isalpha() and column.label != "ADDRESS")
+                if column.label and is_likely and column.fits(value):
+                    start = cell.start(1) + cell[1].index(value)
+                    yield start, start + len(value), column.label
 
 
 def _is_general(word: str) -> bool:

@@ -20,9 +20,8 @@ _ESCAPE = re.compile(
       | &(?:\#[0-9]{{1,7}}|\#x[0-9A-F]{{1,6}}|[A-Z][A-Z0-9]{{1,31}});
       | ={_ENCODED_WORD}(?:\s{{1,9}}={_ENCODED_WORD}){{0,20}}
       | =(?-i:                                    # quoted-printable
-            (?<!==)\r?\n(?:>[ ]?){{0,9}}
-          | [C-F][0-9A-F](?:=[89AB][0-9A-F]){{1,3}} | [C-F][0-9A-F](?=[a-z]{{2}}|\s)(?<=[a-zA-Z]...)
-          | 3D | 2E(?=[a-z]) | 0[AD](?![0-9A-F]{{4}}) | (?:20|09)(?=\r?\n)(?<![a-z]...)
+            [C-F][0-9A-F](?:=[89AB][0-9A-F]){{1,3}} | [C-F][0-9A-F](?=[a-z]{{2}}|\s)(?<=[a-zA-Z]...)
+          | 3D | 2E(?=[a-z]) | 0[AD](?![0-9A-F]{{4}}) | (?:20|09)(?=\r?\n)
           | 40(?=[\w-]{{1,63}}(?:\.|=2E)[a-z]{{2}})
         )
       | :\\{{1,2}}(?<=\b[A-Z]:\\)(?![nrt"])[^\s"]{{1,260}}  # a Windows path, which has no escapes
@@ -35,6 +34,7 @@ _ESCAPE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_SOFT_BREAK = re.compile(r"=(?<!==)\r?\n(?:>[> ]{0,20})?")  # It may fall inside another escape.
 _ESCAPE_SIGN = re.compile(r"[%&=\\]")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "/": "/"}
 # In a form's value a plus is a space. In an e-mail address or a key it is itself.
@@ -50,14 +50,15 @@ _INVISIBLE = (
 _ACCENTS = "\u0300-\u036f\u3099\u309a"
 _IN_ASCII = {
     **{ord(each): str(int(each)) for each in filter(str.isdecimal, map(chr, range(0x660, 0xABFA)))},
-    **{0x1D7CE + at: str(at % 10) for at in range(50)},  # mathematical digits
     **{point: chr(point - 0xFEE0) for point in range(0xFF01, 0xFF5F)},  # full width
     **dict.fromkeys((0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000), " "),
     **dict.fromkeys((*range(0x2010, 0x2016), 0x2212, 0xFE58, 0xFE63), "-"),
     **dict.fromkeys(range(0xD800, 0xE000), "\ufffd"),  # halves of a pair, which RE2 refuses
     **dict.fromkeys((0x0B, 0x0C, 0x85, 0x2028, 0x2029), "\n"),
 }
-_NOT_PLAIN = re.compile(f"[{''.join(map(chr, _IN_ASCII))}]+")
+_TO_FOLD = f"[{''.join(map(chr, _IN_ASCII))}\U0001d7ce-\U0001d7ff]"
+_IN_ASCII |= {0x1D7CE + at: str(at % 10) for at in range(50)}  # mathematical digits
+_NOT_PLAIN = re.compile(f"{_TO_FOLD}{_TO_FOLD}*")
 _LONG_VOWEL = re.compile(r"[ーｰ](?<=\d.)(?=\d)")  # Japanese keyboards give it for a dash.
 _UNSEEN = re.compile(f"[{_INVISIBLE}]+|[^\\W\\d][{_ACCENTS}]{{1,3}}")
 _UNSEEN_SIGN = re.compile(f"[{_INVISIBLE}{_ACCENTS}]")
@@ -100,6 +101,8 @@ def normalised(text: str, folds: bool = True) -> Normalised:
     for _ in range(_MOST_LAYERS):
         if not _ESCAPE_SIGN.search(result.text):
             break
+        if _SOFT_BREAK.search(result.text):
+            result.replace(_SOFT_BREAK, lambda _: "")
         if "+" in result.text:
             result.text = _FORM_VALUE.sub(lambda value: value[0].replace("+", " "), result.text)
         if not result.replace(_ESCAPE, lambda escape: _decoded(escape[0])):
@@ -125,8 +128,6 @@ def _decoded(escape: str) -> str:
             return str(make_header(decode_header(escape)))
         except (HeaderParseError, LookupError, ValueError):
             return escape
-    if escape.startswith(("=\r", "=\n")):
-        return ""
     if escape.startswith(("%", "=")):
         data = bytes.fromhex(escape.replace(escape[0], ""))
         return data.decode("latin-1" if len(data) == 1 else "utf-8", "replace")

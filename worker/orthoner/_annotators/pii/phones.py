@@ -13,6 +13,7 @@ from orthoner._annotators.pii.plans import Plan, international_readings, nationa
 from orthoner._annotators.pii.scan_text import ScanText, Span
 
 _DIGITS = range(7, 18)  # with a prefix for calls abroad
+_MOST_CHUNKS = 9
 _MOST_BEFORE = 4  # groups of digits. With more before it, a 0 is in a table of figures.
 _GROUP = r"(?:\( ?\+?[0-9]{1,4}(?: [0-9]{1,3})?[0-9]? ?\)|[0-9]++)"
 # A run of groups may hold a number beside a date, or several numbers.
@@ -33,7 +34,8 @@ _INSIDE_CODE = re.compile(
     r"|(?<=\d,)(?<!\d{3},)\d{7}"  # after a decimal comma
 )
 _GOES_ON = re.compile(r"[,:]\d{1,3}(?![ ./-]?\d)| ?(?:[%€$£₽円元]|EUR|USD)")
-_WORD_GOES_ON = re.compile(r"-?[A-Za-z_]")
+_MORE_FIGURES = re.compile(r" [1-9]")
+_WORD_GOES_ON = re.compile(r"[A-Za-z_]|-(?![A-Za-z][a-z]{2,12}\b)[A-Za-z]")
 _DAY, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:19|20)\d\d"
 _OTHER_NUMBER = re.compile(
     rf"""(?: {_DAY} \ ?([./-])\ ? {_DAY} \ ?\1\ ? (?:{_YEAR}|\d\d)
@@ -51,12 +53,14 @@ _OTHER_NUMBER = re.compile(
     """,
     re.VERBOSE,
 )
-_AMOUNT = re.compile(r"\+?[1-9]\d{0,2}(?:[ .]\d{3})*[ .]000|\+?[1-9]\d*\.\d+")
+_DECIMAL = re.compile(r"\+?[1-9]\d*\.\d+|[1-9][\d ]* \d\d?\.\d+")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[ .]\d{3})*[ .]000|\+[1-9]\d{0,2}(?:[ .]000)+")
 _IN_THREES = re.compile(r"\d{1,3}(?:[ .]\d{3})+")
 # Hardly anything else is written so. Mistyped and newly opened numbers are personal data too.
 _AMERICAN = re.compile(
     r"(?:(?:001|1)[ .-]?)?(?:\(\d{3}\)[ -]?\d{3}[ .-]{1,2}|\d{3}(?:- ?\d{3}- ?|\.\d{3}\.|/\d{3}-))\d{4}"
 )
+_AMERICAN_LOCAL = re.compile(r"[2-9]\d\d-(?!19|20)\d{4}(?<![05]0)")  # but no range
 _AFTER_TRUNK = re.compile(
     r"(?:0[1-9]\d{0,3} |\(0[1-9]\d{0,3}(?: \d{1,2})?\) ?)\d{2,8}(?:[ -]\d{2,4}){0,3}"
     r"|0[1-9]\d?-\d{3,4}-\d{4}|0[1-9](?:\.\d\d){4}|\(\d{2,3}\) ?\d{3,5}[ -]\d{2,4}(?:[ -]\d\d)?"
@@ -90,9 +94,9 @@ def phones(scan: ScanText, run: re.Match[str]) -> Iterator[Span]:
         may_open = text[start] in "+(" or (text[start] == "0" and misses < _MOST_BEFORE)
         end = 0
         if is_whole or may_open or not misses:
-            ends = [end for _, end in chunks[index : index + 9] if end - start < 2 * _DIGITS.stop]
+            ends = _ends_from(text, chunks[index : index + _MOST_CHUNKS])
             is_apart = bool(is_whole) or text[start] in "+(0"
-            end = _end_of_number(scan, start, ends, is_apart or ends[-1:] != [run.end()])
+            end = _end_of_number(scan, start, ends, is_apart, is_listed=start - done <= 3 < done)
         if end:
             extension = _EXTENSION.match(text, end)
             yield start, (done := extension.end() if extension else end)
@@ -118,17 +122,37 @@ def dialled_forms(written: str, regions: Sequence[str]) -> list[str]:
     return []
 
 
-def _end_of_number(scan: ScanText, start: int, ends: Sequence[int], may_stop: bool) -> int:
+def _ends_from(text: str, chunks: Sequence[Span]) -> list[int]:
+    """Where a number that starts with the first chunk could end."""
+    ends, digits = [], 0
+    for index, (start, end) in enumerate(chunks):
+        own = len(_NO_DIGIT.sub("", text[start:end]))
+        opens_next = text[start] == "+" or ((text[start] == "(" or own > 9) and digits > 3)
+        digits += own
+        if digits >= _DIGITS.stop or (index and opens_next):
+            break
+        if digits >= _DIGITS.start - 1:
+            ends.append(end)
+    return ends
+
+
+def _end_of_number(
+    scan: ScanText, start: int, ends: Sequence[int], may_stop: bool, is_listed: bool
+) -> int:
     """The one of `ends` that gives the likeliest number, or 0 if none is likely enough.
 
-    Without `may_stop` or a cue only the last counts. Else any row of figures would hold a number.
+    Without `may_stop` or a cue only the last counts, and only at the end of the run. Else any row
+    of figures would hold a number.
     """
     text = scan.text
-    if not ends or ends[-1] - start < _DIGITS.start - 1 or _OTHER_NUMBER.match(text, start):
+    if not ends or _OTHER_NUMBER.match(text, start):
         return 0
     needed, regions = _needed(scan, start, ends[-1]), scan.regions_at(start)
+    needed = min(needed, _Look.IN_USE) if is_listed else needed
+    if not may_stop and needed >= _Look.USUAL:
+        ends = [] if _MORE_FIGURES.match(text, ends[-1]) else ends[-1:]
     best, best_look = 0, _Look.NONE
-    for end in reversed(ends if may_stop or needed < _Look.USUAL else ends[-1:]):
+    for end in reversed(ends):
         look = _look_of(text[start:end], regions)
         if look < needed or look <= best_look or _GOES_ON.match(text, end):
             continue
@@ -171,14 +195,18 @@ def _needed(scan: ScanText, start: int, end: int) -> int:
 def _look_of(written: str, regions: Sequence[str]) -> _Look:
     groups = _NO_DIGIT.sub(" ", written.replace("(0)", " ")).split()
     digits = "".join(groups)
-    if not _DIGITS.start - 1 <= len(digits) < _DIGITS.stop or _AMOUNT.fullmatch(written):
+    if not _DIGITS.start - 1 <= len(digits) < _DIGITS.stop or _DECIMAL.fullmatch(written):
         return _Look.NONE
-    if _AMERICAN.fullmatch(written):
-        return _Look.UNMISTAKABLE
-    if "+" in written or digits.startswith("00"):
+    if _THOUSANDS.fullmatch(written):
+        return _Look.DIGITS
+    if _AMERICAN.fullmatch(written):  # No area code opens with 0 or 1.
+        return _Look.UNMISTAKABLE if digits[-10] > "1" or "(" in written else _Look.USUAL
+    if "+" in written or digits.startswith("00") or (groups[0] == "011" and len(digits) > 12):
         return _international_look(digits, groups, "+" in written)
+    if "US" in regions and _AMERICAN_LOCAL.fullmatch(written):
+        return _Look.USUAL
     is_set_off = written[0] in "(0" and " " in written
-    look = _Look.POSSIBLE if len(groups) > 1 and len(digits) in _DIGITS else _Look.DIGITS
+    look = _Look.POSSIBLE if len(groups) > 1 and 6 < len(digits) < 14 else _Look.DIGITS
     for plan, number in national_readings(digits, regions):
         if plan.is_in_use(number) and _is_usual(written, groups, plan, number):
             return _Look.UNMISTAKABLE if is_set_off else _Look.USUAL
@@ -186,13 +214,16 @@ def _look_of(written: str, regions: Sequence[str]) -> _Look:
     if 9 <= len(digits) <= 11 and _AFTER_TRUNK.fullmatch(written):
         return _Look.USUAL
     if len(digits) > 9 and look < _Look.IN_USE:  # without its plus, or of another country
-        is_in_use = any(plan.is_in_use(own) for plan, own in international_readings(digits))
-        return _Look.IN_USE if is_in_use else _Look.POSSIBLE if len(digits) < 13 else look
+        for plan, number in international_readings(digits):
+            if plan.is_in_use(number):
+                is_code_apart = groups[0] + number == digits and not _IN_THREES.fullmatch(written)
+                return _Look.USUAL if is_code_apart and len(groups) in (3, 4) else _Look.IN_USE
+        return _Look.POSSIBLE if len(digits) < 13 else look
     return look
 
 
 def _international_look(digits: str, groups: Sequence[str], has_plus: bool) -> _Look:
-    readings = list(international_readings(digits.removeprefix("00")))
+    readings = list(international_readings(re.sub("^00|^011", "", digits)))
     if any(plan.is_in_use(number) for plan, number in readings):
         return _Look.UNMISTAKABLE if has_plus or len(groups) > 1 else _Look.USUAL
     is_long = len(digits) > 9 and len(groups) > 1

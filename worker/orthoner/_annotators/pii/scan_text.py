@@ -22,6 +22,8 @@ _NUMBER_SIGN = re.compile("[#№°]|[号號]|编码|번호|เลข")
 _WORDS_BEFORE = re.compile(r"(?:[^\W\d]+[ .°'’]{1,2}){1,3}\Z")
 _OPENS_NEXT_VALUE = re.compile(r"\w*[\s.:=#(+\"']{0,4}[\d\0]|\w* ?[:=]")
 _NEXT_WORD = re.compile(r" ?([^\W\d]+|[%€$£₽])")
+_LONGEST_ABBREVIATION = 6
+_WORDS_IN_A_STOP = 3  # The end of a sentence parts a cue from a value as so many words do.
 _UNSPACED_WORD = 4  # characters. So many are particles and "is", and count as no word.
 
 
@@ -60,9 +62,8 @@ class ScanText:
     def regions_at(self, offset: int) -> Sequence[str]:
         return self._regions[self.index_at(offset)]
 
-    def next_wrap(self, offset: int) -> int:
-        at = bisect_left(self.wraps, offset)
-        return self.wraps[at] if at < len(self.wraps) else len(self.text)
+    def wraps_from(self, offset: int) -> Iterator[int]:
+        return map(self.wraps.__getitem__, range(bisect_left(self.wraps, offset), len(self.wraps)))
 
     def cues_of(self, kinds: Set[str]) -> list[Cue]:
         if kinds.isdisjoint(self.kinds):
@@ -88,7 +89,10 @@ class ScanText:
             if only and only.isdisjoint(cue.kinds):
                 at -= 1
                 continue
-            if not (gap := _gap(self.text[cue.end : start])):
+            # A full stop after a long cue is hardly that of an abbreviation.
+            last = self.text[cue.start : cue.end].rpartition(" ")[2]
+            is_long = len(last) > _LONGEST_ABBREVIATION and last.isalpha() and last[-2:] != "nr"
+            if not (gap := _gap(self.text[cue.end : start], is_long)):
                 break
             if "holder" not in cue.kinds and "user" not in cue.kinds:
                 return Link(cue.kinds, *gap)
@@ -152,11 +156,13 @@ def _value_kinds() -> frozenset[str]:
 
 
 @lru_cache(maxsize=4096)
-def _gap(text: str) -> tuple[tuple[str, ...], bool] | None:
+def _gap(text: str, may_open_with_stop: bool = False) -> tuple[tuple[str, ...], bool] | None:
     """The words that are no fillers, and whether one means "number". None if a clause ends."""
     if _CLAUSE_END.search(text):
         return None
     others, is_numbered = _PAUSE.findall(text), bool(_NUMBER_SIGN.search(text))
+    if may_open_with_stop and text.startswith(". "):
+        others += ["."] * _WORDS_IN_A_STOP
     for word in _WORD.findall(text):
         key = folded(word)
         if _UNSPACED.match(word):

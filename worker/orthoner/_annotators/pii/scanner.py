@@ -14,11 +14,11 @@ from orthoner._annotators.annotator import place_in_original
 from orthoner._annotators.document_batch import DocumentBatch
 from orthoner._annotators.pii import PII
 from orthoner._annotators.pii.kinds import KINDS, Kind
-from orthoner._annotators.pii.members import Member, member_named
+from orthoner._annotators.pii.members import Member, cells_in, member_named
 from orthoner._annotators.pii.normalise import normalised
 from orthoner._annotators.pii.phones import dialled_forms
 from orthoner._annotators.pii.plans import checked_regions, regions_of
-from orthoner._annotators.pii.scan_text import TAKEN, ScanText
+from orthoner._annotators.pii.scan_text import ScanText
 from orthoner._annotators.pii.wraps import glued, unwrapped
 from orthoner._annotators.rule_finder import Match
 from orthoner._messages.results import Entity, Result
@@ -53,7 +53,7 @@ class Scanner:
         readings = list(map(normalised, texts))
         headed = [own.heading + each.text for own, each in zip(named, readings, strict=True)]
         regions = [self._regions or regions_of(lang) for lang in langs]
-        every = self._in_any_wrapping(headed, regions)
+        every = self._in_all_readings(headed, regions)
         for index, (member, reading) in enumerate(zip(named, readings, strict=True)):
             if every[index] or member.label:
                 matches = self._in_member(member, reading.text, every[index])
@@ -86,7 +86,7 @@ class Scanner:
             text = text.removesuffix(".0")
         return ["".join(filter(str.isalnum, text.lower())) or text]
 
-    def _in_any_wrapping(
+    def _in_all_readings(
         self, texts: Sequence[str], regions: Sequence[Sequence[str]]
     ) -> list[list[Match]]:
         every = _matches(ScanText(texts, regions), self._kinds)
@@ -104,6 +104,9 @@ class Scanner:
             for (at, other), more in zip(others.items(), _matches(scan, kinds), strict=True):
                 placed = [(*other.reading.original_span(a, b), label) for a, b, label in more]
                 every[at] = _with_additions(texts[at], every[at], placed)
+        for at in with_lines:
+            if cells := [each for each in cells_in(texts[at]) if each[2] in self.labels]:
+                every[at] = _with_additions(texts[at], every[at], cells)
         return every
 
     def _in_member(self, member: Member, text: str, matches: list[Match]) -> list[Match]:
@@ -124,10 +127,8 @@ class Scanner:
 def _matches(scan: ScanText, kinds: Iterable[Kind]) -> list[list[Match]]:
     """For each text of the scan, in order and apart."""
     found: list[Match] = []
-    for label, candidates, validator, _ in kinds:
-        spans = (span for each in candidates(scan) for span in validator(scan, each))
-        free = ((a, b, label) for a, b in spans if a < b and scan.text.find(TAKEN, a, b) < 0)
-        if own := _merged(free):
+    for kind in kinds:
+        if own := _merged(kind.matches(scan)):
             scan.take(match[:2] for match in own)
             found += own
     every: list[list[Match]] = [[] for _ in scan.starts[1:]]

@@ -4,11 +4,13 @@ Nothing tells a wrap from the end of a line, so the scanner reads such a text bo
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from orthoner._annotators.pii.cues import UNSPACED
 from orthoner._annotators.pii.normalise import Normalised
+from orthoner._annotators.pii.scan_text import TAKEN
 from orthoner._annotators.rule_finder import Match
 
 # A label goes on with its value, and a question with its answer. Any other line may go on too,
@@ -20,10 +22,12 @@ _WRAP = re.compile(
 )
 # A line may be cut at a joining sign, or anywhere in a script without spaces.
 _IN_TOKEN = re.compile(
-    rf"(?<=\w[-@/_+])\n\w|(?<=\w)\n[-@._/]\w|(?<=\d\.)\n\d|(?<=[{UNSPACED}])\n|\n[{UNSPACED}]"
+    rf"(?<=\w[-@/_+])\n\w|(?<=\w)\n(?:[-._/]\w|@[\w.-]{4, 64}+(?<=[a-z]{2})(?!\())|(?<=\d\.)(?<!\d{4}\.)\n\d|(?<=[{UNSPACED}])\n|\n[{UNSPACED}]"
 )
 _BETWEEN_TOKENS = re.compile(r"\n(?<=\S\n)(?=(?P<next>\S{1,40}))")
 _REACH = 40
+# Thousands of short lines are a list, and reading it in three ways would only take long.
+_SHORT, _MOST_SHORT_LINES = 40, 2000
 _CODE = re.compile(r"[\d@_]|[a-z][.:A-Z-]\w")
 _MAILBOX = re.compile(r"(?!www\.)[a-z][\w.+-]*")
 # What may follow the first part of a value, where that part would pass for a whole one.
@@ -40,7 +44,13 @@ class Unwrapped(NamedTuple):
 
 def unwrapped(text: str, known: Sequence[Match]) -> Unwrapped | None:
     """With a space for each break that may be a wrap, or nothing inside a token. None for none."""
-    return _without(text, _WRAP, lambda wrap: "" if _IN_TOKEN.match(text, wrap.start()) else " ")
+    ends = {end for _, end, _ in known}
+
+    def joint(wrap: re.Match[str]) -> str:
+        ends_sentence = wrap.start() - 1 in ends and text[wrap.start() - 1] == "."
+        return "" if _IN_TOKEN.match(text, wrap.start()) and not ends_sentence else " "
+
+    return _without(text, _WRAP, joint)
 
 
 def glued(text: str, known: Sequence[Match]) -> Unwrapped | None:
@@ -53,8 +63,12 @@ def glued(text: str, known: Sequence[Match]) -> Unwrapped | None:
     def joint(wrap: re.Match[str]) -> str:
         at = wrap.start()
         last = text[max(at - _REACH, 0) : at].rsplit(None, 1)[-1]
-        if at in labels:
+        if "(" in wrap["next"]:
+            is_cut = None
+        elif at in labels:
             is_cut = labels[at] in _RESTS and _RESTS[labels[at]].fullmatch(wrap["next"])
+        elif at - 1 in labels and not last[-1].isalnum():
+            is_cut = None
         elif at + 1 in starts:
             is_cut = _MAILBOX.fullmatch(last) and (_CODE.search(last) or len(last) == 1)
         else:
@@ -72,10 +86,21 @@ def _without(
 
     def replacement(wrap: re.Match[str]) -> str:
         nonlocal removed
-        new = joint(wrap)
-        if new != "\n":
+        at = wrap.start()
+        is_short = len(wraps) >= _MOST_SHORT_LINES and text.find("\n", max(at - _SHORT, 0), at) >= 0
+        new = wrap[0] if is_short else joint(wrap)
+        if new != wrap[0]:
             wraps.append(wrap.start() - removed)
         removed += len(wrap[0]) - len(new)
         return new
 
-    return Unwrapped(reading, wraps) if reading.replace(breaks, replacement) else None
+    if not reading.replace(breaks, replacement):
+        return None
+    # The lines without a wrap have been read already.
+    lines, start = reading.text.split("\n"), 0
+    for index, line in enumerate(lines):
+        if bisect_left(wraps, start) == bisect_right(wraps, start + len(line)):
+            lines[index] = TAKEN * len(line)
+        start += len(line) + 1
+    reading.text = "\n".join(lines)
+    return Unwrapped(reading, wraps)
