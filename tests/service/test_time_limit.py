@@ -4,6 +4,7 @@ import math
 import operator
 import re
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 
@@ -11,9 +12,10 @@ import httpx2
 import psutil
 import pytest
 
+from orthoner._base.server_waits import waiting_for_server
 from orthoner._ops.local.server import claim_port
 from orthoner._service.child import Child, ChildEndedError
-from orthoner._service.time_limit import TICK_SECONDS, Budget, TimeLimit
+from orthoner._service.time_limit import TICK_SECONDS, Clock, time_limit
 from tests.harness import stalls
 from tests.harness.servers import ORTHONER, Process, wait_until
 from tests.servers import document, fetch, have_ended, ids
@@ -22,50 +24,54 @@ STALL = "loop_in_c_with_the_gil"
 FLAGS = ("--record-timeout", 1, "--drain-timeout", 1, "--lang", "en")
 
 
-def first_overrun(budget, cpu_seconds, wall_seconds):
-    ticks = islice(cycle(cpu_seconds), int(wall_seconds / TICK_SECONDS))
-    return next(filter(None, map(budget.tick, ticks)), None)
+def seconds_until_over(ticks):
+    """Of a call with a limit of 5 s, whose ticks repeat. None if it still runs after an hour."""
+    clock = Clock(5)
+    for count, tick in enumerate(islice(cycle(ticks), int(3600 / TICK_SECONDS)), 1):
+        clock.tick(*tick)
+        if clock.is_over:
+            return count * TICK_SECONDS
+    return None
 
 
-def test_a_starved_process_is_charged_only_for_the_cpu_that_it_got():
-    a_hundredth = [0.01, 0, 0, 0]
-    assert first_overrun(TimeLimit(5).budget(0, math.inf), a_hundredth, 490) is None
-    assert "5.0 s of CPU" in first_overrun(TimeLimit(5).budget(0, math.inf), a_hundredth, 510)
-
-
-def test_a_wait_for_a_server_ends_by_its_own_time_out_first():
-    def after(seconds, **time_outs):
-        return first_overrun(TimeLimit(5, **time_outs).budget(100, math.inf), [0], seconds)
-
-    assert "blocked" in after(7)
-    assert after(60, triton_seconds=30) is after(60, registry_seconds=60) is None
-    assert "blocked" in after(70, triton_seconds=30)
+def test_the_clock_counts_work_and_blocking_but_no_wait_for_a_cpu_or_a_server():
+    busy, idle = (TICK_SECONDS, False), (0, False)
+    assert seconds_until_over([busy]) == pytest.approx(5, abs=0.3)
+    assert seconds_until_over([idle]) == pytest.approx(6, abs=0.3)
+    assert seconds_until_over([(0.01, False), idle, idle, idle]) == pytest.approx(500, abs=2)
+    assert seconds_until_over([(0, True), idle]) is None
 
 
 def test_the_limit_grows_with_the_record_and_the_models_cost():
-    def seconds(size, words_per_second):
-        return TimeLimit(5).budget(size, words_per_second).most_cpu
+    assert time_limit(5, 1_000_000, 100_000) == pytest.approx(65)
+    assert time_limit(5, 1_000_000, math.inf) == pytest.approx(25)
+    assert time_limit(5, 6000, 200) > 4 * 6000 / 200  # even if each byte is a word
 
-    assert seconds(1_000_000, 100_000) == pytest.approx(65)
-    assert seconds(6000, 200) > 4 * 6000 / 200  # even if each byte is a word
+
+@waiting_for_server()
+def wait_for_a_slow_server():
+    time.sleep(2)
+    return "It answered."
 
 
 @pytest.mark.slow
-def test_every_kind_of_stall_ends_the_child_and_says_why():
-    def cause_of(stall):
+def test_every_kind_of_stall_ends_the_child_and_a_slow_server_does_not():
+    def outcome_of(call):
         child = Child(operator.call)
-        assert child.ask((len, "abc")) == 3
-        with pytest.raises(ChildEndedError) as ended:
-            child.ask((stall,), Budget(most_cpu=0.2, most_blocked=0.2))
-        assert not child.is_alive
-        return str(ended.value)
+        child.ask((callable, call))  # Its module is imported without a limit.
+        try:
+            return child.ask((call,), seconds=0.2)
+        except ChildEndedError as ended:
+            return str(ended)
+        finally:
+            child.kill()
 
-    with ThreadPoolExecutor() as pool:
-        causes = list(pool.map(cause_of, stalls.STALLS.values()))
-    assert causes == [
-        *["took over its time limit of 0.2 s of CPU"] * 2,
-        *["was blocked for over its time limit of 0.2 s"] * 2,
+    with ThreadPoolExecutor(6) as pool:
+        outcomes = list(pool.map(outcome_of, [*stalls.STALLS.values(), wait_for_a_slow_server]))
+    assert outcomes == [
+        *["took over its time limit of 0.2 s"] * 4,
         "ended its process with status -9",
+        "It answered.",
     ]
 
 

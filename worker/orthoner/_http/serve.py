@@ -24,7 +24,6 @@ from orthoner._service.process import finishing_seconds, on_hangup, on_terminati
 from orthoner._service.settings import MonitoringSettings
 from orthoner._service.snapshot import Snapshot
 from orthoner._service.tagging_process import TaggingProcess
-from orthoner._service.time_limit import TimeLimit
 from orthoner._transport.registry.codecs import decoder_for
 
 log = logging.getLogger(__name__)
@@ -43,8 +42,7 @@ def run_server(
     on_termination(sys.exit)
     access = Access(settings)
     make = partial(_answerer, model, messages, settings.max_request_documents)
-    limit = TimeLimit.of(monitoring.record_timeout, model.model, messages)
-    with TaggingProcess(make, limit, log_format=monitoring.log_format) as process:
+    with TaggingProcess(make, monitoring) as process:
         on_hangup(process.reload_lists)
         process.load()
         server = Server(process, access, settings, messages, monitoring.stall_timeout)

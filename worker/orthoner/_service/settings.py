@@ -18,7 +18,7 @@ class MonitoringSettings(Settings, frozen=True, kw_only=True):
     ] = 120.0
     record_timeout: Annotated[
         float,
-        about("CPU seconds after which a small record fails. A larger one gets more.", ge=1),
+        about("Seconds of work after which a small record fails. A larger one gets more.", ge=1),
     ] = 5.0
     log_format: Annotated[LogFormat, about("`json` writes an object on each line.")] = "text"
     otlp_endpoint: Annotated[

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import math
 import signal
 import threading
 import traceback
@@ -14,7 +15,8 @@ from orthoner._pipeline.statistics import Statistics
 from orthoner._service.child import Child, ChildEndedError
 from orthoner._service.list_watcher import watch_lists
 from orthoner._service.process import LogFormat, set_up_logging
-from orthoner._service.time_limit import Budget, TimeLimit
+from orthoner._service.settings import MonitoringSettings
+from orthoner._service.time_limit import time_limit
 
 log = logging.getLogger(__name__)
 
@@ -44,14 +46,13 @@ class TaggingProcess(Generic[TaggingT]):
     def __init__(
         self,
         make: Callable[[], TaggingT],
-        limit: TimeLimit,
+        monitoring: MonitoringSettings,
         log_name: str = "",
-        log_format: LogFormat = "text",
     ) -> None:
         """`make` is pickled, and runs in each child."""
         self.model, self.statistics = "", Statistics()
-        self._handler = _Handler(make, log_name, log_format)
-        self._limit = limit
+        self._handler = _Handler(make, log_name, monitoring.log_format)
+        self._least_seconds = monitoring.record_timeout
         self._words_per_second = 0.0
         self._lock = threading.Lock()
         self._child: Child | None = None
@@ -80,8 +81,8 @@ class TaggingProcess(Generic[TaggingT]):
         with self._lock:
             child = self._loaded_child()
             try:
-                budget = self._limit.budget(size, self._words_per_second)
-                return cast(T, self._ask(child, (method, *arguments), budget))
+                seconds = time_limit(self._least_seconds, size, self._words_per_second)
+                return cast(T, self._ask(child, (method, *arguments), seconds))
             except ChildEndedError as ended:
                 log.error("Tagging %s. Starting it again.", ended)
                 detail = (
@@ -118,9 +119,9 @@ class TaggingProcess(Generic[TaggingT]):
             self._is_loaded = True
         return self._child
 
-    def _ask(self, child: Child, request: tuple[Any, ...], budget: Budget | None = None) -> Any:
+    def _ask(self, child: Child, request: tuple[Any, ...], seconds: float = math.inf) -> Any:
         try:
-            answer, statistics = child.ask(request, budget)
+            answer, statistics = child.ask(request, seconds)
         except ChildEndedError:
             self._check_open()
             raise

@@ -22,7 +22,6 @@ from orthoner._service.process import on_hangup, on_termination, set_up_logging
 from orthoner._service.settings import MonitoringSettings
 from orthoner._service.snapshot import Snapshot
 from orthoner._service.tagging_process import TaggingProcess
-from orthoner._service.time_limit import TimeLimit
 from orthoner._transport.kafka.connector import KafkaConnector
 from orthoner._transport.kafka.topics import check_topic_names
 from orthoner._transport.output_settings import OutputSettings
@@ -90,9 +89,8 @@ class Service:
         for handler in logging.root.handlers:
             handler.addFilter(RepeatFilter())
         make = partial(_replier, settings, self.tagging, self.messages, self.output)
-        limit = TimeLimit.of(self.monitoring.record_timeout, self.tagging.model, self.messages)
         with ExitStack() as stack:
-            process = TaggingProcess(make, limit, log_name, self.monitoring.log_format)
+            process = TaggingProcess(make, self.monitoring, log_name)
             replier = _started(stack.enter_context(process))
             on_hangup(process.reload_lists)
             settings = replace(settings, batch_bytes=process.batch_bytes(settings.batch_bytes))
