@@ -1,5 +1,6 @@
 """Compares what workers published with what each input record should have become."""
 
+import hmac
 import subprocess
 from bisect import bisect
 from collections import Counter
@@ -10,10 +11,11 @@ from typing import Any, NamedTuple
 import orjson
 
 from tests.harness.servers import ORTHONER, Topics
+from tests.harness.traffic import MARKER
 
 
 class Strike(NamedTuple):
-    """A fault, with when it began and when the deployment was whole again, by `time.time`."""
+    """A fault, with when it began and when Kafka and Triton could serve again, by `time.time`."""
 
     fault: str
     began: float
@@ -34,6 +36,7 @@ class Audit:
     duplicated: int
     reordered: int
     wrong: int
+    leaked: int  # lines of the workers' logs, and with redaction replies, that hold personal data
     longest_stall_when_whole: float
     longest_stalls: dict[str, float]
 
@@ -46,22 +49,36 @@ def essence(result: Any) -> object:
     return result["id"], result["lang"], spans
 
 
-def audit(topics: Topics, expected: Mapping[bytes, object], strikes: Sequence[Strike]) -> Audit:
-    """`expected` maps an input value to its result's `essence`, or to an error code."""
+def audit(
+    topics: Topics,
+    expected: Mapping[bytes, object],
+    strikes: Sequence[Strike],
+    logs: bytes,
+    redaction_key: bytes = b"",
+) -> Audit:
+    """`expected` maps an input value to its result's `essence`, or to an error code.
+
+    With a `redaction_key` the workers gave records back, and `expected` has those.
+    """
     inputs = {(record.partition, record.offset): record for record in topics.read(topics.input)}
     seen: Counter[tuple[int, int]] = Counter()
     latest: dict[object, int] = {}
     reordered = wrong = 0
+    leaked = sum(MARKER in line for line in logs.splitlines())
     waits = []
-    for reply, place, content in _replies(topics):
+    for reply, place, content in _replies(topics, bool(redaction_key)):
         source = inputs.get(place)
-        is_dead_letter = reply.topic == topics.dead_letter
         wrong += (
             source is None
             or content != expected[source.value]
-            or reply.key != source.key
-            or (is_dead_letter and reply.value != source.value)
+            or reply.key != _published_key(source.key, redaction_key)
+            or (
+                reply.topic == topics.dead_letter
+                and reply.value != (b"" if redaction_key else source.value)
+            )
         )
+        if redaction_key:
+            leaked += MARKER in repr((reply.key, reply.value, reply.headers)).encode()
         seen[place] += 1
         if seen[place] == 1:
             waits.append(((source or reply).timestamp / 1000, reply.timestamp / 1000))
@@ -71,7 +88,7 @@ def audit(topics: Topics, expected: Mapping[bytes, object], strikes: Sequence[St
     lost, duplicated = len(inputs.keys() - seen), seen.total() - len(seen)
     doubled = sum(count > 1 for count in seen.values())
     _agree_with_the_command(topics, lost, doubled)
-    counts = len(strikes), len(inputs), lost, duplicated, reordered, wrong
+    counts = len(strikes), len(inputs), lost, duplicated, reordered, wrong, leaked
     return Audit(*counts, *_stalls(waits, strikes))
 
 
@@ -96,11 +113,23 @@ def _agree_with_the_command(topics: Topics, lost: int, doubled: int) -> None:
         raise RuntimeError(f"{lost} lost and {doubled} doubled, but: {said.stderr[-500:]!r}")
 
 
-def _replies(topics: Topics) -> Iterable[tuple[Any, tuple[int, int], object]]:
+def _published_key(key: bytes | None, redaction_key: bytes) -> bytes | None:
+    if key is None or not redaction_key:
+        return key
+    return hmac.new(redaction_key, b"key\0" + key, "sha256").hexdigest().encode()
+
+
+def _replies(topics: Topics, are_records: bool) -> Iterable[tuple[Any, tuple[int, int], object]]:
     for reply in topics.read(topics.output):
-        result = orjson.loads(reply.value)
-        yield reply, (result["source"]["partition"], result["source"]["offset"]), essence(result)
+        value = orjson.loads(reply.value)
+        if are_records:
+            yield reply, _place_in_headers(reply), value
+        else:
+            yield reply, (value["source"]["partition"], value["source"]["offset"]), essence(value)
     for reply in topics.read(topics.dead_letter):
-        headers = dict(reply.headers)
-        place = int(headers["orthoner-partition"]), int(headers["orthoner-offset"])
-        yield reply, place, headers["orthoner-error"].decode()
+        yield reply, _place_in_headers(reply), dict(reply.headers)["orthoner-error"].decode()
+
+
+def _place_in_headers(reply: Any) -> tuple[int, int]:
+    headers = dict(reply.headers)
+    return int(headers["orthoner-partition"]), int(headers["orthoner-offset"])

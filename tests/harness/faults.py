@@ -7,27 +7,33 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, cycle
 from pathlib import Path
 from typing import Any
 
+import orjson
+import psutil
 from kafka import errors
 
 from orthoner._ops.local.kafka import local_cluster
+from tests.harness import stalls
 from tests.harness.proxy import Proxy
 from tests.harness.servers import ORTHONER, Process, Topics, small_triton, wait_until
 
 GUARANTEES = ("at-least-once", "exactly-once")
 FAULTS = (
-    *("sigkill", "sigterm", "sigstop", "join"),
-    *("broker_restart", "triton_restart", "add_partition", "cut_connections"),
+    *("sigkill", "sigterm", "sigstop", "join", "kill_tagging", "slow_record"),
+    *("broker_restart", "triton_restart", "freeze_triton", "add_partition", "cut_connections"),
 )
 CLUSTER_FAULTS = (
     *("kill_leader", "freeze_leader", "kill_group_coordinator", "freeze_group_coordinator"),
     *("kill_transaction_coordinator", "freeze_transaction_coordinator"),
 )
+REDACTION_KEY = "the fault run's own key"
+SLOW_RECORDS = [orjson.dumps({"text": name}) for name in stalls.STALLS]
 _SESSION_SECONDS = 4
-_ELECTION_SECONDS = 7  # A local cluster gives a node up after 6 s.
+_RECORD_SECONDS = 2
+ELECTION_SECONDS = 6  # A local cluster gives a node up after this long.
 _PARTITIONS = 4
 _CATCH_UP_SECONDS = 150
 _GROUPS, _TRANSACTIONS = "__consumer_offsets", "__transaction_state"  # one partition each
@@ -52,6 +58,7 @@ class Plan:
     commit_first: bool = False
     brokers: int = 1
     bootstrap: str = ""
+    redacts: bool = False  # with `--redact personal --emit record`
 
 
 class Deployment:
@@ -63,7 +70,9 @@ class Deployment:
         self._numbers = count(1)
         self._flags = ["--precision", "float32"]
         self._proxy = stack.enter_context(Proxy())
-        if "triton_restart" in plan.faults:
+        self._slow_records = cycle(SLOW_RECORDS)
+        uses_triton = any("triton" in fault for fault in plan.faults)
+        if uses_triton:
             self._triton = stack.enter_context(small_triton(folder))
             self._flags = ["--triton", self._triton.address]
         if not plan.bootstrap:
@@ -73,7 +82,7 @@ class Deployment:
             each: Topics.create(address, _PARTITIONS, **_STAMPED) for each in plan.guarantees
         }
         self._any = self.topics[plan.guarantees[0]]
-        if "triton_restart" in plan.faults:
+        if uses_triton:
             self._triton.ready()
         is_proxied = "cut_connections" in plan.faults
         self._groups = [
@@ -95,6 +104,9 @@ class Deployment:
             reached = replace(each, bootstrap=bootstrap or each.bootstrap)
             wait_until(lambda: is_done(reached), "Kafka")  # noqa: B023
 
+    def logs(self, guarantee: str) -> bytes:
+        return b"".join(each.read_bytes() for each in self._folder.glob(f"{guarantee}-*.log"))
+
     def sigkill(self) -> None:
         self._replace(signal.SIGKILL)
 
@@ -115,6 +127,17 @@ class Deployment:
         for each in extras:
             each.stop()
 
+    def kill_tagging(self) -> None:
+        for group in self._groups:
+            worker = self._chance.choice(group).wait_for("Generation")
+            for child in psutil.Process(worker.popen.pid).children():
+                child.kill()
+
+    def slow_record(self) -> None:
+        value = next(self._slow_records)
+        for each in self.topics.values():
+            each.publish([value])
+
     def broker_restart(self) -> None:
         node = self._chance.choice(self._nodes)
         node.server.process.send_signal(self._ending())
@@ -127,6 +150,13 @@ class Deployment:
         self._triton.stop(self._ending())
         self._triton.start()
         self._triton.ready()
+
+    def freeze_triton(self) -> None:
+        """For longer than a record's time limit, which must not make it a dead letter."""
+        [server] = psutil.Process(self._triton.popen.pid).children()
+        server.suspend()
+        time.sleep(_RECORD_SECONDS + 2)
+        server.resume()
 
     def add_partition(self) -> None:
         for each in self.topics.values():
@@ -162,7 +192,7 @@ class Deployment:
         node = self._nodes[self._chance.choice(partitions)["leader_id"] - 1]
         node.server.process.send_signal(with_signal)
         try:
-            time.sleep(_ELECTION_SECONDS)
+            time.sleep(ELECTION_SECONDS + 1)
             self.catch_up(",".join(n.server.address for n in self._nodes if n is not node))
         finally:
             node.server.process.send_signal(signal.SIGCONT)
@@ -197,11 +227,16 @@ class Deployment:
             *("worker", *self.topics[guarantee].flags(), *self._flags, "--guarantee", guarantee),
             *("--consumer-option", f"session_timeout_ms={_SESSION_SECONDS * 1000}"),
             *("--producer-option", f"transaction_timeout_ms={_SESSION_SECONDS * 2500}"),
+            *("--record-timeout", _RECORD_SECONDS),
         ]
+        environment = dict(stalls.ENVIRONMENT)
+        if self._plan.redacts:
+            command += ["--redact", "personal", "--emit", "record"]
+            environment["ORTHONER_REDACT_KEY"] = REDACTION_KEY
         for client in ("consumer", "producer") if is_proxied else ():
             command += [f"--{client}-option", f"proxy_url={self._proxy.url}"]
         log = self._folder / f"{guarantee}-{next(self._numbers)}.log"
-        return self._stack.enter_context(Process(command, log))
+        return self._stack.enter_context(Process(command, log, environment))
 
     def _victims(self, with_signal: signal.Signals) -> list[Process]:
         """One of each group that has joined, so that the fault has something to break."""

@@ -1,19 +1,23 @@
 """Seeded documents, some of them poison."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import orjson
 
-POISON = {
-    b'{"id": "cut off", "text": "Lis': "invalid_json",
-    b"\xff\xfe\x00bad": "invalid_encoding",
-    b'{"text": "half \\ud83c"}': "invalid_encoding",
+MARKER = b"confidant"  # It is in personal data alone: addresses, keys and headers.
+UNREADABLE = {
+    b'{"id": "cut off", "text": "confidant@example.com, Lis': "invalid_json",
+    b"\xff\xfe\x00confidant@example.com": "invalid_encoding",
+    b'{"text": "confidant@example.com \\ud83c"}': "invalid_encoding",
+    b"[" * 2000 + b"]" * 2000: "input_too_large",
+}
+# With `--emit record` these need no text or language, and so are not sent.
+POISON = UNREADABLE | {
     b"[]": "invalid_document",
     b'{"text": 7}': "invalid_document",
     b'{"text": "Oslo", "lang": "no such language"}': "unsupported_language",
-    b"[" * 2000 + b"]" * 2000: "input_too_large",
 }
 _PEOPLE = ["Marie Curie", "Alan Turing", "Frida Kahlo", "Nelson Mandela", "Ada Lovelace", "Lu Xun"]
 _PLACES = ["Lisbon", "Nairobi", "Buenos Aires", "Oslo", "Kyoto", "Cairo", "New Delhi", "Toronto"]
@@ -27,7 +31,9 @@ _SENTENCES = {
 }
 
 
-def records(count: int, poison_share: float, seed: int) -> Iterator[dict[str, Any]]:
+def records(
+    count: int, poison_share: float, seed: int, poison: Collection[bytes] = POISON
+) -> Iterator[dict[str, Any]]:
     """Arguments for `KafkaProducer.send`. A third have no key, and a third no language."""
     chance = random.Random(seed)
     poisoned = set(chance.sample(range(count), round(count * poison_share)))
@@ -37,8 +43,15 @@ def records(count: int, poison_share: float, seed: int) -> Iterator[dict[str, An
         text = _SENTENCES[lang].format(
             person=chance.choice(_PEOPLE), place=place, other=other, number=chance.randrange(100)
         )
-        document = {"id": index, "text": text, "lang": chance.choice([lang, lang, None])}
+        address = b"%s%d@example.com" % (MARKER, chance.randrange(50))
+        document = {
+            "id": index,
+            "text": text,
+            "lang": chance.choice([lang, lang, None]),
+            "from": {"address": address.decode()},
+        }
         yield {
-            "key": chance.choice([None, b"k%d" % chance.randrange(50), chance.randbytes(6)]),
-            "value": chance.choice(list(POISON)) if index in poisoned else orjson.dumps(document),
+            "key": chance.choice([None, address, chance.randbytes(6)]),
+            "value": chance.choice(list(poison)) if index in poisoned else orjson.dumps(document),
+            "headers": [("sender", address)],
         }

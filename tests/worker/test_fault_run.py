@@ -1,4 +1,4 @@
-"""The short form of `python -m tests.harness.fault_run`."""
+"""The short form of `python -m benchmarks.faults`."""
 
 import pytest
 
@@ -12,10 +12,11 @@ def test_a_fault_of_each_kind_loses_nothing_on_three_brokers(linux, tmp_path):
     """The long form also freezes brokers, and asserts how long a stall lasts."""
     faults = [*FAULTS, "kill_transaction_coordinator"]
     faults.remove("broker_restart")
-    found = fault_run(Plan(faults, workers=1, rate=20, brokers=3), tmp_path)
+    found = fault_run(Plan(faults, workers=1, rate=20, brokers=3, redacts=True), tmp_path)
     for each in found.values():
         assert each.inputs > 100
-        assert (each.faults, each.lost, each.reordered, each.wrong) == (len(faults), 0, 0, 0)
+        assert each.faults == len(faults)
+        assert (each.lost, each.reordered, each.wrong, each.leaked) == (0, 0, 0, 0)
     assert found["exactly-once"].duplicated == 0
 
 
