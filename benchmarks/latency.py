@@ -17,13 +17,12 @@ from typing import Annotated
 
 import numpy as np
 import orjson
-import psutil
 import typer
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 
 from benchmarks.tables import print_table
 from orthoner._data.corpora.read import read_corpus
-from tests.harness.servers import ORTHONER, Process, Topics, broker
+from tests.harness.servers import ORTHONER, Process, Topics, broker, cpu_seconds
 
 _PARTITIONS = 4
 _WARM_SECONDS = 5
@@ -56,9 +55,9 @@ class Subject:
         self.cpu_seconds = 0.0
 
     def measure(self, values: Sequence[bytes], rate: float) -> None:
-        before = self._cpu_seconds()
+        before = cpu_seconds(self._process.popen.pid)
         self.milliseconds += self.latencies(values, rate)
-        self.cpu_seconds += self._cpu_seconds() - before
+        self.cpu_seconds += cpu_seconds(self._process.popen.pid) - before
 
     def latencies(self, values: Sequence[bytes], rate: float) -> list[float]:
         """From when each was due, so that a late send counts too, to when its reply was read."""
@@ -78,9 +77,6 @@ class Subject:
             elif time.perf_counter() > due[-1] + 60:
                 raise TimeoutError(f"replies are missing from {self._process}")
         return list(waited.values())
-
-    def _cpu_seconds(self) -> float:
-        return float(sum(psutil.Process(self._process.popen.pid).cpu_times()[:2]))
 
 
 def main(

@@ -11,12 +11,11 @@ from pathlib import Path
 from statistics import median
 from typing import Annotated
 
-import psutil
 import typer
 
 from benchmarks.speed.texts import Texts, write_texts
 from benchmarks.tables import print_table
-from tests.harness.servers import ORTHONER, Process, measured
+from tests.harness.servers import ORTHONER, Process, cpu_seconds, measured
 
 _PARAGRAPHS = 32
 _FIRST = b'{"text": "It is raining in Lisbon.", "lang": "en"}'
@@ -54,11 +53,10 @@ def _serving(texts: Texts, size: int, clients: int) -> Seconds:
     with Process([*ORTHONER, "serve", "--port", 0], texts.path.with_name("serve.log")) as server:
         port = int(re.search(r"ready on .*:(\d+)", server.wait_for("is ready on").output)[1])
         _post(port, [_FIRST])
-        times = psutil.Process(server.popen.pid).cpu_times
-        began, used = time.perf_counter(), sum(times()[:2])
+        began, used = time.perf_counter(), cpu_seconds(server.popen.pid)
         with ThreadPoolExecutor(clients) as pool:
             list(pool.map(_post, [port] * clients, [bodies[n::clients] for n in range(clients)]))
-        return time.perf_counter() - began, sum(times()[:2]) - used
+        return time.perf_counter() - began, cpu_seconds(server.popen.pid) - used
 
 
 def main(
