@@ -60,10 +60,10 @@ def _fine_tuning(data: Path, folder: Path) -> None:
     """Turkish Wiki NER has 19 types, most of them new to the model."""
     began = time.perf_counter()
     labels = data / "ner/turkish-wiki/tr-dev.tsv.gz"
-    measured("train", labels, "--from", "multilingual:1", "--lang", "tr", "--run", folder / "run")
+    measured("train", labels, "--from", "multilingual-small", "--lang", "tr", "--run", folder / "run")
     print(f"Fine-tuning took {time.perf_counter() - began:.0f} s.\n")
     measured("export", folder / "run", "--repository", folder)
-    models = [_predictor(model="multilingual:1"), _predictor(model=str(folder / "custom"))]
+    models = [_predictor(model="multilingual-small"), _predictor(model=str(folder / "custom"))]
     tests = [
         ("turkish-wiki/tr-test.tsv.gz", "tr", ["DATE", "TITLE", "MONEY", "CARDINAL"]),
         ("turkish-wiki/tr-test.tsv.gz", "tr", ["PER", "LOC", "ORG"]),

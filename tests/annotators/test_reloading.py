@@ -102,7 +102,9 @@ def test_compare_shows_what_a_new_list_changes(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(
         "orthoner._cli.compare.load_pipeline",
-        lambda *settings: scripted_pipeline(ScriptedEngine({}), annotators_for(*settings)),
+        lambda settings, messages: scripted_pipeline(
+            ScriptedEngine({}), annotators_for(settings.annotators, messages)
+        ),
     )
     (tmp_path / "in.jsonl").write_text('{"text": "Acme and Brio", "lang": "en"}')
     for kind, line in LINES.items():
