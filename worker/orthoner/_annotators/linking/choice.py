@@ -1,95 +1,210 @@
-"""Which of the places that share a name a document means. Scores are on the weights' scale."""
+"""Which of the places that share a name a document means, or none: a log-linear model.
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+A candidate's score is a weighted sum of its features, and a softmax over a name's candidates gives
+their chances. Some features count how many of the document's other names may lie nearby.
+`python -m benchmarks.linking --fit` prints the weights.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain
 
-from orthoner._annotators.linking.gazetteer import Candidates, Gazetteer
-from orthoner._annotators.linking.geonames import Kind, Place
+import numpy as np
+from numpy.typing import NDArray
 
-_LEAST_SCORE = 5.2  # Below it, the name more likely means something that we do not list.
-_LEAST_ENGLISH_SCORE = 5.7  # English says little about where a text is from.
-_LEAST_LEAD = 0.4
-_LANGUAGE = 0.7  # The document is in a language of the place's country.
-_ADDRESS = 4.0  # as in "Paris, Texas"
-# Another place of the document lies in it, holds it, shares its region or country, or is next door.
-_SUPPORT = {"in": 1.5, "holds": 1.2, "region": 1.2, "country": 0.7, "borders": 0.7}
+from orthoner._annotators.linking.gazetteer import Candidates
+from orthoner._annotators.linking.table import SCALE, UNITS_IN_DEGREE, Kind, Table
+from orthoner._base.arrays import Bools, Ints, starts_of
 
-_Sign = tuple[str, ...]  # a key of _SUPPORT, a country, and perhaps a region
+Numbers = NDArray[np.float64]
 
-
-def chosen_places(
-    gazetteer: Gazetteer, names: Iterable[str], addresses: Mapping[str, str], lang: str
-) -> dict[str, Place]:
-    """Leaves unclear names out. `addresses` has the name that follows another after a comma."""
-    least = _LEAST_ENGLISH_SCORE if lang == "en" else _LEAST_SCORE
-    homes = gazetteer.speaking.get(lang, ())
-    scores = {
-        name: {place: found[place] + _LANGUAGE * (place.country in homes) for place in found}
-        for name in names
-        if (found := _candidates(gazetteer, name, lang))
-    }
-    for name, after in addresses.items():
-        for place in scores.get(name, ()):
-            if any(_holds(larger, place) for larger in scores.get(after, ())):
-                scores[name][place] += _ADDRESS
-    # Names that are clear on their own decide the others.
-    alone = {name: best for name, found in scores.items() if (best := _winner(found, least))}
-    doubtful = [name for name, found in scores.items() if name not in alone or len(found) > 1]
-    if not (alone and doubtful):
-        return alone
-    given = {place: _signs_given(gazetteer, place) for place in alone.values()}
-    signs = Counter(chain(*given.values()))
-    chosen = dict(alone)
-    for name in doubtful:
-        found, own = scores[name], given[chosen.pop(name)] if name in alone else []
-        for place in found:
-            for sign in _signs_sought(place):
-                if signs.get(sign, 0) > (sign in own):
-                    found[place] += _SUPPORT[sign[0]]
-                    break
-        if winner := _winner(found, least):
-            chosen[name] = winner
-    return chosen
-
-
-def _candidates(gazetteer: Gazetteer, name: str, lang: str) -> Candidates:
-    """A span may hold a whole address."""
-    if (found := gazetteer.candidates(name, lang)) or "," not in name:
-        return found
-    towns, areas = (gazetteer.candidates(part.strip(), lang) for part in name.split(",", 1))
-    return {p: towns[p] + _ADDRESS for p in towns if any(_holds(area, p) for area in areas)}
+_LEAST_CHANCE = 0.55
+# The weights are from local news, where Paris is often in Texas. Elsewhere it seldom is.
+_LEAST_AGAINST_CITY, _LEAST_AGAINST_COUNTRY = 0.8, 0.9
+_FAMOUS_SIZE, _LARGE_SIZE, _SLIGHT_DOUBT = 6 * SCALE, 5.7 * SCALE, 0.3
+WEIGHTS = {
+    # The place and its name
+    "doubt": -1.99,
+    "size": 1.1,
+    "fame": 0.76,
+    "capital": 0.95,
+    "continent": 1.61,
+    "country": 2.99,
+    "region": 3.09,
+    "county": -0.28,
+    "town": 0.42,
+    "speaks_english": 1.4,
+    "speaks_language": 2.0,
+    "addressed": 6.04,
+    "misaddressed": -2.33,
+    # That the name means none of its candidates
+    "unlisted_long_name": -0.59,
+    "unlisted_common_word": -0.45,
+    "unlisted_namesakes": 0.51,
+    "unlisted_among_places": 1.49,
+    # The document's other names
+    "nearby": 1.08,
+    "same_county": 1.02,
+    "same_region": 1.14,
+    "in_named_region": 1.62,
+    "holds_places": 3.13,
+    "among_regions": 1.23,
+    "same_country": 0.69,
+    "in_named_country": 0.9,
+    "among_countries": 1.02,
+    "speaks_among_countries": -0.47,
+}
+_STEEPNESS = 4  # The first name nearby says the most.
+_USUAL_SIZE = 4.0
+_SQUARE = UNITS_IN_DEGREE  # of the grids that say what is nearby
+_GRIDS = 3  # each shifted against the last, so that no edge parts neighbours in all
+_AREA_BITS = 20
 
 
-def _winner(scores: Candidates, least: float) -> Place | None:
-    best = max(scores, key=scores.__getitem__)
-    if len(scores) > 1:
-        least = max(least, sorted(scores.values())[-2] + _LEAST_LEAD)
-    return best if scores[best] >= least and best.geoname else None
+@dataclass(slots=True)
+class Question:
+    """A name of one document. `addressed` has the candidates that fit, as in "Paris, Texas"."""
+
+    document: int
+    lang: str
+    name: str
+    candidates: Candidates
+    is_common_word: bool = False
+    precedes_area: bool = False
+    addressed: set[int] = field(default_factory=set)
 
 
-def _area(place: Place) -> tuple[str, ...]:
-    return (place.country,) if place.kind == Kind.COUNTRY else (place.country, place.region)
+def chosen_rows(table: Table, questions: Sequence[Question]) -> list[int]:
+    """The row for each question, or 0 where it is unclear."""
+    options = Options(table, questions)
+    chances = options.chances(options.features(WEIGHTS), WEIGHTS)
+    chosen = np.zeros(len(questions), np.int64)
+    is_chosen = (chances > options.least_chances()) & (options.rows > 0)
+    chosen[options.questions[is_chosen]] = options.rows[is_chosen]
+    return chosen.tolist()
 
 
-def _holds(larger: Place, place: Place) -> bool:
-    is_area = place.kind == Kind.CITY and larger.kind in (Kind.STATE, Kind.COUNTRY)
-    return is_area and _area(larger) in (_area(place), (place.country,))
+class Options:
+    """The candidates of many questions, and one of row 0 for each, side by side in arrays."""
+
+    def __init__(self, table: Table, questions: Sequence[Question]) -> None:
+        own = [{0: 0.0} | each.candidates for each in questions]
+        counts = np.fromiter(map(len, own), np.int64, len(own))
+        self.questions = np.repeat(np.arange(len(own)), counts)
+        self.rows = np.fromiter(chain(*own), np.int64, len(self.questions))
+        self._firsts = starts_of(counts)
+        self._documents = np.array([each.document for each in questions])[self.questions]
+        self._places = table.rows[np.abs(self.rows)]
+        self._is = {kind: self._places["kind"] == kind for kind in Kind}
+        doubts = np.fromiter(chain(*(each.values() for each in own)), np.float64, len(self.rows))
+        self._fixed = {"doubt": doubts} | self._of_places() | self._of_names(table, questions)
+
+    def features(self, weights: Mapping[str, float]) -> dict[str, Numbers]:
+        """`weights` give each name's chances on its own, which the others' features count."""
+        return self._fixed | self._of_context(self._levels(), self.chances(self._fixed, weights))
+
+    def chances(self, features: Mapping[str, Numbers], weights: Mapping[str, float]) -> Numbers:
+        odds = np.exp(sum(weights[name] * values for name, values in features.items()))
+        chances: Numbers = odds / np.add.reduceat(odds, self._firsts)[self.questions]
+        return chances
+
+    def least_chances(self) -> Numbers:
+        """What each candidate needs to be chosen: more if a famous place has the same name."""
+        sizes = self._places["size"] * self._is[Kind.TOWN]
+        is_city = (sizes >= _FAMOUS_SIZE) | (self._places["is_capital"] > 0)
+        is_country = self._is[Kind.COUNTRY]
+        against = np.select([is_country, is_city], [_LEAST_AGAINST_COUNTRY, _LEAST_AGAINST_CITY])
+        against *= (self._fixed["doubt"] <= _SLIGHT_DOUBT) & (self.rows > 0)
+        least = np.maximum.reduceat(against, self._firsts).clip(_LEAST_CHANCE)[self.questions]
+        return np.where(is_country | is_city | (sizes >= _LARGE_SIZE), _LEAST_CHANCE, least)
+
+    def _of_places(self) -> dict[str, Numbers]:
+        places, kinds = self._places, (Kind.CONTINENT, Kind.COUNTRY, Kind.REGION, Kind.COUNTY)
+        return {
+            "size": (places["size"] / SCALE - _USUAL_SIZE) * (self.rows != 0),
+            "fame": places["fame"] / SCALE,
+            "capital": places["is_capital"].astype(np.float64),
+            **{kind.name.lower(): 1.0 * self._is[kind] for kind in (*kinds, Kind.TOWN)},
+        }
+
+    def _of_names(self, table: Table, questions: Sequence[Question]) -> dict[str, Numbers]:
+        facts = [
+            (each.is_common_word, " " in each.name, each.precedes_area, len(each.candidates))
+            for each in questions
+        ]
+        is_common, is_long, precedes_area, namesakes = np.array(facts, np.float64)[self.questions].T
+        addressed = (at << 32 | row for at, q in enumerate(questions) for row in q.addressed)
+        is_addressed = np.isin(self.questions << 32 | self.rows, list(addressed))
+        languages = np.array([each.lang for each in questions])
+        speaks = np.zeros(len(self.rows), bool)
+        for lang in set(languages.tolist()):
+            is_own = (languages == lang)[self.questions]
+            homes = np.array(table.countries_speaking.get(lang, []), np.int64)
+            speaks[is_own] = np.isin(self._places["country"][is_own], homes, kind="table")
+        speaks &= ~self._is[Kind.COUNTRY]
+        is_english, is_unlisted = (languages == "en")[self.questions], self.rows == 0
+        return {
+            "speaks_english": 1.0 * (speaks & is_english),
+            "speaks_language": 1.0 * (speaks & ~is_english),
+            "addressed": 1.0 * is_addressed,
+            "misaddressed": precedes_area * (self._is[Kind.TOWN] & ~is_addressed),
+            "unlisted_long_name": is_long * is_unlisted,
+            "unlisted_common_word": is_common * is_unlisted,
+            "unlisted_namesakes": np.log1p(namesakes) * is_unlisted,
+        }
+
+    def _levels(self) -> dict[str, "_Level"]:
+        areas = {name: self._places[name] for name in ("county", "region", "country")}
+        areas["world"] = np.ones_like(self.rows)
+        for grid in range(_GRIDS):
+            north, east = (
+                (self._places[name] / _SQUARE + 256 + grid / _GRIDS).astype(np.int64)
+                for name in ("latitude", "longitude")
+            )
+            areas[f"square{grid}"] = (north * 512 + east) * (north < 512)
+        return {name: _Level(self._documents, self.questions, own) for name, own in areas.items()}
+
+    def _of_context(self, levels: Mapping[str, "_Level"], chances: Numbers) -> dict[str, Numbers]:
+        def support(level: str, givers: Bools) -> Numbers:
+            return levels[level].support(chances * givers)
+
+        is_country, is_region = self._is[Kind.COUNTRY], self._is[Kind.REGION]
+        is_local = self._is[Kind.TOWN] | self._is[Kind.COUNTY]
+        is_inner, is_capital = is_local | is_region, self._places["is_capital"] > 0
+        nearby = sum(support(f"square{grid}", is_local) for grid in range(_GRIDS)) / _GRIDS
+        of_region, of_country = support("region", is_local), support("country", is_inner)
+        countries = support("world", is_country)
+        counts = {
+            "unlisted_among_places": support("world", is_inner) * (self.rows == 0),
+            "nearby": nearby * is_local,
+            "same_county": support("county", is_local),
+            "same_region": of_region * is_local,
+            "in_named_region": support("region", is_region) * is_local,
+            "holds_places": of_region * is_region + of_country * is_country,
+            "among_regions": support("country", is_region) * is_region,
+            "same_country": of_country * is_inner,
+            "in_named_country": support("country", is_country) * is_inner,
+            "among_countries": countries * (is_country | is_capital),
+            "speaks_among_countries": countries * self._fixed["speaks_english"],
+        }
+        return {name: np.log1p(_STEEPNESS * each) for name, each in counts.items()}
 
 
-def _signs_given(gazetteer: Gazetteer, place: Place) -> list[_Sign]:
-    country = place.country
-    if place.kind == Kind.COUNTRY:
-        return [("holds", country), *(("borders", each) for each in gazetteer.neighbours[country])]
-    signs: list[_Sign] = [("in", country), ("country", country), ("region", country, place.region)]
-    if place.kind == Kind.CITY:
-        signs.append(("in", country, place.region))
-    return signs if country else []
+class _Level:
+    """Candidates grouped by document and area. Area 0 is none."""
 
+    def __init__(self, documents: Ints, questions: Ints, areas: Ints) -> None:
+        self._has_area = areas > 0
+        _, firsts, self._groups = np.unique(
+            questions << _AREA_BITS | areas, return_index=True, return_inverse=True
+        )
+        self._areas = np.unique((documents << _AREA_BITS | areas)[firsts], return_inverse=True)[1]
 
-def _signs_sought(place: Place) -> tuple[_Sign, ...]:
-    """The strongest first."""
-    if place.kind == Kind.COUNTRY:
-        return ("in", place.country), ("borders", place.country)
-    inner = ("in" if place.kind == Kind.STATE else "region", *_area(place))
-    return inner, ("holds", place.country), ("country", place.country)
+    def support(self, chances: Numbers) -> Numbers:
+        """How many other names of the document lie in each candidate's area.
+
+        The root lets names count that are unlikely alone, such as two villages side by side.
+        """
+        of_name = np.sqrt(np.bincount(self._groups, chances * self._has_area))
+        of_others: Numbers = np.bincount(self._areas, of_name)[self._areas] - of_name
+        return of_others[self._groups]

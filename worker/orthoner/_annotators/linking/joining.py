@@ -3,35 +3,51 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from orthoner._annotators.linking.mentions import (
-    Mention,
-    could_spell,
-    is_same,
-    is_short_for,
-)
-from orthoner._annotators.linking.spelling import stable_part
+from orthoner._annotators.linking.mentions import Mention, could_spell, is_same, is_short_for
+from orthoner._annotators.linking.spelling import bases_in_name
 
 # These keep the time linear. Past them, a name joins only its repeats.
-_MOST_NAMESAKES, _MOST_WORDS = 200, 12
+_MOST_NAMESAKES, _MOST_WORDS = 16, 12
 
 
 def join(mentions: Sequence[Mention], glosses: Mapping[Mention, Mention], lang: str) -> None:
     """`glosses` pairs neighbours, of which one is in brackets."""
     heads = _heads(_alike(mentions), lang)
-    if acronyms := {m: m.acronym for m in mentions if not m.text[-1].islower() and m.acronym}:
+    if acronyms := {each: each.acronym for each in mentions if each.acronym}:
         heads = {each: heads.get(each, each) for each in mentions}
         _join_acronyms(heads, acronyms, glosses)
     groups: dict[Mention, list[Mention]] = {}
     for mention, head in heads.items():
         if head is not mention:
             groups.setdefault(head, [head]).append(mention)
-    for head, members in groups.items():
-        # If the lists know two of them as different things, neither speaks for the rest.
-        known = [each.link for each in members if each.link]
-        is_agreed = known and all(link == known[0] for link in known)
-        shared = known[0] if is_agreed else head.link or {"name": head.text}
-        for each in members:
-            each.link = each.link or shared
+    for members in groups.values():
+        _share_link(members, lang)
+
+
+def _share_link(members: Sequence[Mention], lang: str) -> None:
+    """The first is the fullest."""
+    head = members[0]
+    known = [each.link for each in members if each.link and _speaks_for(each, head, lang)]
+    # If the lists know two of them as different things, neither speaks for the rest.
+    is_agreed = known and all(link == known[0] for link in known)
+    shared = known[0] if is_agreed else head.link or {"name": head.text}
+    for each in members:
+        is_overruled = each.label == "PER" and len(each.words) == 1 < len(head.words)
+        if not each.link or is_overruled:
+            each.link = shared
+        each.is_explained = "id" in each.link or not head.acronym
+
+
+def _speaks_for(known: Mention, head: Mention, lang: str) -> bool:
+    """A listed "Trump" says nothing of "Ivanka Trump", nor "Siemens" of "Siemens Energy"."""
+    if len(known.words) >= len(head.words) or known.acronym:
+        return True
+    if head.label != "PER" or not known.link:
+        return False
+    listed = Mention(str(known.link["name"]), "PER", known.order, None)
+    return len(listed.words) > 1 and (
+        is_short_for(listed, head, lang) or is_short_for(head, listed, lang)
+    )
 
 
 def _alike(mentions: Sequence[Mention]) -> list[Mention]:
@@ -41,7 +57,7 @@ def _alike(mentions: Sequence[Mention]) -> list[Mention]:
     for each in mentions:
         shared |= seen & each.parts
         seen |= each.parts
-    return [each for each in mentions if not shared.isdisjoint(each.parts)]
+    return [each for each in mentions if not shared.isdisjoint(each.parts)] if shared else []
 
 
 def _heads(mentions: Sequence[Mention], lang: str) -> dict[Mention, Mention]:
@@ -55,17 +71,27 @@ def _heads(mentions: Sequence[Mention], lang: str) -> dict[Mention, Mention]:
             heads[mention] = heads[by_words[whole]]
             continue
         heads[mention] = by_words[whole] = mention
-        if len(mention.words) > _MOST_WORDS:
+        if not 0 < len(mention.words) <= _MOST_WORDS:
             continue
-        near = by_word[mention.label, stable_part(max(mention.words, key=len))]
-        if 0 < len(near) <= _MOST_NAMESAKES:
+        bases = _bases(mention, lang)
+        longest = bases[mention.words.index(max(mention.words, key=len))]
+        lists = [by_word[mention.label, base] for base in longest]
+        if 0 < max(map(len, lists)) <= _MOST_NAMESAKES:
+            near = {other for each in lists for other in each}
             found = {heads[other] for other in near if is_same(mention, other, lang)} or {
                 heads[other] for other in near if is_short_for(mention, other, lang)
             }
             heads[mention] = found.pop() if len(found) == 1 else mention
-        for part in mention.parts:
-            by_word[mention.label, part].append(mention)
+        for base in {base for own in bases for base in own}:
+            by_word[mention.label, base].append(mention)
     return heads
+
+
+def _bases(mention: Mention, lang: str) -> list[tuple[str, ...]]:
+    """For each word, what a name that it joins must have too."""
+    if mention.is_unspaced:
+        return [(word[0], word) for word in mention.words]
+    return list(bases_in_name(mention.words, lang))
 
 
 def _fullest_first(mention: Mention) -> tuple[object, ...]:

@@ -21,6 +21,13 @@ _LEGAL_FORMS = word_set(
     """the inc incorporated corp corporation co company ltd limited llc llp lp plc group holding
     holdings ag se gmbh kg kgaa sa sas sarl spa srl nv bv ab asa as oy oyj pty ооо оао пао ао зао"""
 )
+# Other models and users' lists have other words for a label.
+_KINDS = {
+    **dict.fromkeys(word_set("LOC LOCATION GPE PLACE CITY COUNTRY"), "LOC"),
+    **dict.fromkeys(word_set("PER PERS PERSON"), "PER"),
+    **dict.fromkeys(word_set("ORG ORGANIZATION ORGANISATION COMPANY"), "ORG"),
+}
+GENERATIONS = word_set("jr junior sr senior ii iii iv младший")
 _TITLES = frozenset(words_of(" ".join(TITLES)))
 _ACRONYM_LETTERS = range(2, 9)
 _UNSPACED = {
@@ -50,6 +57,11 @@ def identity(text: str, label: str) -> tuple[tuple[str, ...], frozenset[str]]:
     return words, frozenset(map(stable_part, words))
 
 
+def kind_of(label: str) -> str:
+    """PER, LOC or ORG for any usual word for them, and else the label."""
+    return _KINDS.get(label.upper(), label)
+
+
 def without_particle(name: str) -> str:
     return _PARTICLE.sub("", name) if "\uac00" <= name[-1:] <= "\ud7a3" else name
 
@@ -57,24 +69,20 @@ def without_particle(name: str) -> str:
 class Mention:
     """All entities of a document with this text and label. `order` counts up through it."""
 
-    __slots__ = ("label", "link", "order", "parts", "text", "words")
-
     def __init__(self, text: str, label: str, order: int, link: Link | None) -> None:
         self.text, self.label, self.order, self.link = text, label, order, link
         self.words, self.parts = identity(text, label)
+        self.acronym = _acronym(text) if text[-1].isupper() or text[-1] == "." else ""
+        self.place_name = text  # with a word beside the span that belongs to it: Washington state
+        self.is_used_as_place = False  # whatever its label: in Henderson
+        self.score = 0.0  # the best of its entities'
+        self.is_explained = False  # whether the document has an acronym's full name
 
     @property
     def is_unspaced(self) -> bool:
         """Whether its script writes the parts of such a name as one word."""
         pattern = _UNSPACED.get(self.label) if self.text > "\u3000" else None
         return bool(pattern and pattern.fullmatch(self.text))
-
-    @property
-    def acronym(self) -> str:
-        """Its letters, if it is written as one: WHO, U.N., BoE."""
-        letters = self.text.replace(".", "")
-        is_one = len(letters) in _ACRONYM_LETTERS and letters[-1].isupper() and letters[0].isupper()
-        return "".join(words_of(letters)) if is_one and " " not in letters else ""
 
     def initials(self) -> set[str]:
         """Of all words, and of those with a capital: Bank of England is BoE and BE."""
@@ -83,6 +91,13 @@ class Mention:
         long = [word for word in words if len(word) > 3 or not word[0].islower()]
         choices = {"".join([word[0] for word in each]) for each in (words, main, long, self.words)}
         return {"".join(words_of(each)) for each in choices}
+
+
+def _acronym(text: str) -> str:
+    """Its letters, if it is written as one: WHO, U.N., BoE."""
+    letters = text.replace(".", "")
+    is_one = len(letters) in _ACRONYM_LETTERS and letters[-1].isupper() and letters[0].isupper()
+    return "".join(words_of(letters)) if is_one and " " not in letters else ""
 
 
 def is_same(one: Mention, other: Mention, lang: str) -> bool:
@@ -99,9 +114,8 @@ def is_short_for(short: Mention, full: Mention, lang: str) -> bool:
     if short.label == "PER":
         if short.is_unspaced and full.is_unspaced:
             return full.words[0].startswith(short.words[0])
-        rest = iter(full.words)
         words = short.words[1:] if lang == "fr" and short.text.startswith("M. ") else short.words
-        return all(any(own == each[0] or _agree(own, each, lang) for each in rest) for own in words)
+        return _is_part_of_person(words, full.words, lang)
     if short.label == "ORG" and short.is_unspaced and full.is_unspaced:
         return short.order > full.order and full.words[0].startswith(short.words[0])
     if short.label != "ORG" or len(short.words) >= len(full.words):
@@ -111,6 +125,22 @@ def is_short_for(short: Mention, full: Mention, lang: str) -> bool:
         return False
     is_last_of_two = len(full.words) == 2 and _agree(short.words[0], full.words[1], lang)
     return is_last_of_two or _all_agree(short.words, full.words, lang)
+
+
+def _is_part_of_person(short: Sequence[str], full: Sequence[str], lang: str) -> bool:
+    """Only the last word may come after a gap: George W. Bush is not George H. W. Bush."""
+    *first, last = short
+    if first and full[-1] in GENERATIONS and last != full[-1]:
+        return False
+
+    def fits(word: str, other: str) -> bool:
+        return word == other[0] or _agree(word, other, lang)
+
+    return any(
+        all(map(fits, first, full[start:])) and any(fits(last, each) for each in rest)
+        for start in range(len(full) - len(first))
+        if (rest := full[start + len(first) :])
+    )
 
 
 def could_spell(acronym: str, full: Mention) -> bool:

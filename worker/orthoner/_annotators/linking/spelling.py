@@ -1,8 +1,9 @@
 """A name as the words that decide whether it is the same as another."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import islice, product
 
 import regex
 
@@ -12,14 +13,17 @@ from orthoner._text.normal_form import normal_form
 from orthoner._text.words import Words
 
 CACHED_NAMES = 20_000
+_MOST_FORMS, _MOST_WORDS = 100, 4
 
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+[+#]*")  # C++ is not C#.
-_AFTER_APOSTROPHE = regex.compile(r"(?<=\w\w)['’]\p{Ll}{0,7}$")  # Merkel's, İzmir'den
+_AFTER_APOSTROPHE = regex.compile(r"(?<=\w\w)['’:]\p{Ll}{0,7}$")  # Merkel's, İzmir'den, EU:n
 _ADJECTIVE = regex.compile(r"(\w{3,}e)[mnrs]?")
 _ACCENT = regex.compile("[\u0300-\u036f]")
 _FOLDED_POINTS = range(0xDF, 0x2000)
 _ALSO_SAME = {"\u0307": "", "ى": "ي", "\u0640": "", "ʻ": "", "ʼ": " "}
 _STROKED = str.maketrans("łøđħ", "lodh")
+_SHORTENED = {"saint": "st", "sainte": "ste", "mount": "mt", "fort": "ft"}
+_FIRST_LOOSELY_SPACED = "\u0590"  # From Hebrew on, writers put spaces in a name as they like.
 
 
 def words_of(name: str) -> tuple[str, ...]:
@@ -33,6 +37,15 @@ def words_of(name: str) -> tuple[str, ...]:
     return tuple(letters.split() if is_plain else _WORD.findall(letters))
 
 
+def spelling_of(words: Sequence[str]) -> str:
+    """The form in which tables hold a name. "De Kalb" is "DeKalb", but "Casa Blanca" two words."""
+    if len(words) < 2:
+        return without_accents("".join(words))
+    words = [_SHORTENED.get(word, word) for word in words]
+    is_spaced = words[0] < _FIRST_LOOSELY_SPACED and min(map(len, words)) > 2
+    return without_accents((" " if is_spaced else "").join(words))
+
+
 def without_accents(word: str) -> str:
     if word.isascii():
         return word
@@ -41,7 +54,8 @@ def without_accents(word: str) -> str:
 
 
 def without_possessive(name: str) -> str:
-    return _AFTER_APOSTROPHE.sub("", name) if "'" in name or "’" in name else name
+    has_mark = "'" in name or "’" in name or ":" in name
+    return _AFTER_APOSTROPHE.sub("", name) if has_mark else name
 
 
 def stable_part(word: str) -> str:
@@ -65,6 +79,22 @@ def bases_in_name(words: Sequence[str], lang: str) -> Iterator[tuple[str, ...]]:
         stem = _ADJECTIVE.fullmatch(word) if lang == "de" and number < len(words) else None
         others = (stem[1] + ending for ending in ("", "s", "r")) if stem else ()
         yield (*bases_of(word, lang), *others)
+
+
+def uninflected_spellings(
+    words: Sequence[str], lang: str, is_known: Callable[[str], bool]
+) -> Iterable[str]:
+    """Of the names that these words may be a form of. `is_known` tells the words of such names."""
+    if not 0 < len(words) <= _MOST_WORDS:
+        return ()
+    if len(words) == 1:
+        return map(without_accents, bases_of(words[0], lang)[1:])
+    choices = []
+    for bases in bases_in_name(words, lang):  # Each may have dozens.
+        choices.append([each for each in bases if is_known(without_accents(each))])
+        if not choices[-1]:
+            return ()
+    return map(spelling_of, islice(product(*choices), _MOST_FORMS))
 
 
 @cache

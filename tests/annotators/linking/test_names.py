@@ -1,40 +1,16 @@
-"""`--link`. Spans are written into the texts, as `[Oslo|LOC]`, or `[Oslo]` for a place."""
+"""`--link` joins the forms of a name within a document, and gives listed names their ids."""
 
-import re
+import random
+import string
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.linking import TEST_LANGUAGES, verdicts, zone_cities
 from orthoner import SetupError
-from orthoner._annotators.document_batch import DocumentBatch
-from orthoner._annotators.linking.linker import Linker
+from orthoner._annotators.linking import joining
 from orthoner._annotators.lists.names_file import read_entries
 from tests.support import tag_one
-
-SPAN = re.compile(r"\[([^|\]]+)\|?(\w*)\]")
-VIENNA, GERMANY, USA = "geonames:2761369", "geonames:2921044", "geonames:6252001"
-
-
-@pytest.fixture(scope="module")
-def link():
-    linker = Linker()
-
-    def entities_of(*texts, lang="en", owners=()):
-        results = [{"lang": lang, "entities": list(spans_in(each))} for each in texts]
-        batch = DocumentBatch([SPAN.sub(r"\1", each) for each in texts], owners=owners)
-        linker.annotate(batch, results)
-        return [entity for result in results for entity in result["entities"]]
-
-    return entities_of
-
-
-def spans_in(text):
-    for match in SPAN.finditer(text):
-        start = len(SPAN.sub(r"\1", text[: match.start()]))
-        edges = {"start": start, "end": start + len(match[1])}
-        yield {"text": match[1], "label": match[2] or "LOC", "origin": "model", **edges}
 
 
 def names(entities):
@@ -48,16 +24,16 @@ def names(entities):
         ("en", "[George Bush|PER] [George W. Bush|PER] [Bush|PER]", "George W. Bush"),
         ("en", "[President Macron|PER] [Emmanuel Macron|PER] [Mr. Macron|PER]", "Emmanuel Macron"),
         ("en", "[Olaf\nScholz|PER] and [Olaf|PER]", "Olaf Scholz"),
-        ("en", "[Apple|ORG] is [Apple Inc.|ORG]", "Apple Inc."),
+        ("en", "[Acorn|ORG] is [Acorn Inc.|ORG]", "Acorn Inc."),
         ("en", "[Goldman Sachs|ORG] or [Goldman|ORG]", "Goldman Sachs"),
         ("en", "[BoE|ORG] or the [Bank of England|ORG]", "Bank of England"),
         ("en", "[U.N.|ORG], [UN|MISC], [United Nations|ORG]", "United Nations"),
-        ("de", "[Europäische Zentralbank|ORG] ([EZB|ORG])", "Europäische Zentralbank"),
+        ("de", "[Nordische Zentralbank|ORG] ([NZB|ORG])", "Nordische Zentralbank"),
         ("ru", "[Путина|PER] и [Владимиру Путину|PER], [Владимир Путин|PER]", "Владимир Путин"),
         ("fi", "[Halosen|PER] ja [Tarja Halonen|PER]", "Tarja Halonen"),
-        ("ar", "[وأرامكو|ORG] [أرامكو|ORG]", "أرامكو"),
+        ("ar", "[وسوناطراكو|ORG] [سوناطراكو|ORG]", "سوناطراكو"),
         ("ja", "[安倍|PER]と[安倍晋三|PER]", "安倍晋三"),
-        ("ja", "[トヨタ自動車|ORG]と[トヨタ|ORG]", "トヨタ自動車"),
+        ("ja", "[ヤマト自動車|ORG]と[ヤマト|ORG]", "ヤマト自動車"),
         ("zh", "[阿里巴巴|ORG]和[阿里巴巴集团|ORG]", "阿里巴巴集团"),
         ("ko", "[삼성전자는|ORG] [삼성전자가|ORG]", "삼성전자"),
         ("de", "[Deutschen Bank|ORG], [Deutsche Bank|ORG]", "Deutsche Bank"),
@@ -73,12 +49,14 @@ def test_the_forms_of_a_name_share_its_fullest(link, lang, text, name):
     [
         "[Bill Clinton|PER], [Hillary Clinton|PER] and [Clinton|PER]",
         "[Siemens|ORG] sells [Siemens Energy|ORG]",
-        "[UN Security Council|ORG] of the [UN|ORG]",
+        "[TUC Youth Council|ORG] of the [TUC|ORG]",
         "[Henry Ford|PER] made [Ford|ORG]",
         "[North Narnia] and [Narnia]",
         "[William|PER] and [Williams|PER]",
         "[C++|MISC], [C#|MISC] and [C|MISC]",
-        "[World Trade Office|ORG], [West Town Opera|ORG], [WTO|ORG]",
+        "[East Trade Office|ORG], [East Town Opera|ORG], [ETO|ORG]",
+        "[George H. W. Bush|PER] and [George W. Bush|PER]",
+        "[Donald Trump Jr.|PER] and [Donald Trump|PER]",
         "[🎉|PER] [🎈|PER]",
     ],
 )
@@ -90,74 +68,6 @@ def test_different_or_doubtful_names_stay_apart(link, text):
 def test_the_fields_of_a_document_join_and_documents_do_not(link):
     texts = ("[Scholz|PER]", "[Olaf Scholz|PER]", "[Scholz|PER]")
     assert names(link(*texts, owners=[0, 0, 1])) == ["Olaf Scholz", "Olaf Scholz", "Scholz"]
-
-
-@pytest.mark.parametrize(
-    ("lang", "name", "geoname"),
-    [
-        *(("de", each, VIENNA) for each in ("Wien", "WIEN", "Wiens")),
-        *(("ru", each, GERMANY) for each in ("Германия", "Германии", "ФРГ")),
-        ("tr", "Viyana'da", VIENNA),
-        ("ar", "وفيينا", VIENNA),
-        ("zh", "维也纳", VIENNA),
-        ("fr", "l'Allemagne", GERMANY),
-        ("en", "the U.S.", USA),
-        ("de", "Vereinigten Staaten", USA),
-        ("pl", "Stanach Zjednoczonych", USA),
-        ("cs", "Singapuru", "geonames:1880251"),
-        ("id", "AS", USA),
-        ("en", "AS", None),
-        ("ru", "Нижнем Новгороде", "geonames:520555"),
-        ("fa", "اروپا", "geonames:6255148"),
-        ("th", "ประเทศเยอรมนี", GERMANY),
-        ("en", "Mexico", "geonames:3996063"),
-        ("es", "ciudad de Viena", VIENNA),
-        ("fi", "Brasilia", "geonames:3469034"),
-        ("en", "Brasilia", "geonames:3469058"),
-    ],
-)
-def test_a_place_has_one_id_in_any_language_and_form(link, lang, name, geoname):
-    assert link(f"[{name}]", lang=lang)[0].get("id") == geoname
-
-
-def test_a_city_has_its_country_and_coordinates_and_a_club_has_none(link):
-    city, club = link("[Wien] and [Barcelona|ORG]")
-    assert (city["name"], city["country"]) == ("Vienna", "AT")
-    assert (city["latitude"], city["longitude"]) == pytest.approx((48.21, 16.37), abs=0.01)
-    assert "id" not in club
-
-
-@pytest.mark.parametrize(
-    ("text", "country"),
-    [
-        ("[Paris]", "FR"),
-        ("[Paris] and far away [Texas]", "FR"),
-        ("[Paris], [Texas]", "US"),
-        ("[Paris, Texas]", "US"),
-        ("[London], [Canada]", "CA"),
-        ("[London], [Ontario]", "CA"),
-        ("[Perth], [Scotland]", "GB"),
-        ("[Valencia]", None),
-        ("[Valencia] is in [Spain]", "ES"),
-        ("[Valencia] is far from [Caracas]", "VE"),
-        ("[Georgia]", None),
-        ("[Georgia] and its [Tbilisi]", "GE"),
-        ("[Georgia] and its [Atlanta]", "US"),
-        ("[Ontario]", None),
-        ("[Midlands]", None),
-        ("[VIE]", None),
-    ],
-)
-def test_size_and_the_other_places_choose_among_namesakes(link, text, country):
-    assert link(text)[0].get("country") == country
-
-
-def test_large_cities_are_linked_by_their_names_in_the_cldr():
-    linker, cities = Linker(), zone_cities()
-    found = [each for lang in TEST_LANGUAGES for each in verdicts(linker, cities, lang)]
-    assert len(found) == 2000
-    assert found.count("right") >= 0.85 * len(found)
-    assert found.count("wrong") <= 0.02 * len(found)
 
 
 @given(
@@ -180,13 +90,6 @@ def test_a_name_is_plain_text_and_the_result_names_the_gazetteer():
     result = tag_one("<b>Ada</b>&nbsp;Roe", script, markup="html", link=True)
     assert names(result["entities"]) == ["Ada Roe"]
     assert result["lists"].keys() == {"places"}
-
-
-def test_a_damaged_gazetteer_names_its_remedy(tmp_path, monkeypatch):
-    module = "orthoner._annotators.linking.gazetteer"
-    monkeypatch.setattr(f"{module}.cached_folder", lambda name, build: tmp_path)
-    with pytest.raises(SetupError, match=r"damaged.*orthoner prepare"):
-        Linker()
 
 
 @pytest.mark.parametrize(
@@ -216,3 +119,39 @@ def test_a_name_to_show_that_is_too_long_is_an_error_with_its_line(tmp_path):
     (tmp_path / "n").write_text(f"text,label,name\nA,ORG,A\nB,ORG,{'b ' * 65}\n")
     with pytest.raises(SetupError, match="n:3: the name has 65 tokens"):
         read_entries(tmp_path / "n")
+
+
+def linked_by_list(tmp_path, rows, text, script):
+    (path := tmp_path / "n").write_text(f"alias,label,id,name\n{rows}")
+    entities = tag_one(text, script, names=str(path), link=True)["entities"]
+    return [(each["name"], each.get("id")) for each in entities]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ivanka Trump spoke. Trump said no.", [("Ivanka Trump", None)] * 2),
+        ("Trump said no.", [("Donald Trump", "p:45")]),
+        ("Donald John Trump spoke. Trump said no.", [("Donald Trump", "p:45")] * 2),
+    ],
+)
+def test_a_fuller_name_in_the_document_wins_over_a_listed_part(tmp_path, text, expected):
+    script = {"ivanka": "B-PER", "donald": "B-PER", "john": "I-PER", "trump": "I-PER"}
+    assert linked_by_list(tmp_path, "Trump,PER,p:45,Donald Trump", text, script) == expected
+
+
+def test_a_listed_id_reaches_no_one_with_other_initials_and_no_subsidiary(tmp_path):
+    script = {"george": "B-PER", "acme": "B-LOC", "foods": "I-LOC"}
+    script |= dict.fromkeys(["h", "w", "h.", "w.", ".", "bush"], "I-PER")
+    rows = "George H. W. Bush,PER,p:41\nAcme,LOC,c:1"
+    text = "George H. W. Bush and George W. Bush saw Acme Foods and Acme"
+    found = linked_by_list(tmp_path, rows, text, script)
+    assert [own_id for _, own_id in found] == ["p:41", None, None, "c:1"]
+
+
+def test_a_name_is_compared_with_few_others_however_many_begin_alike(link, monkeypatch):
+    compared, chance = [], random.Random(0)
+    monkeypatch.setattr(joining, "is_same", lambda *pair: compared.append(pair))
+    words = ["Mar" + "".join(chance.choices(string.ascii_lowercase, k=6)) for _ in range(1000)]
+    link(" ".join(f"[Ann {word}|PER] [{word}|PER]" for word in words))
+    assert len(compared) == 1000

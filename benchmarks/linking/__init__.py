@@ -1,0 +1,1 @@
+"""How well `--link` and `top` do, from raw text, and what they cost."""

@@ -1,0 +1,1 @@
+"""Builds the tables that `--link` and `--names` ship with."""
