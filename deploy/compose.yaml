@@ -1,6 +1,8 @@
 # Kafka, Triton, workers, Prometheus and Grafana on one host. Choose one profile:
 #   docker compose -f deploy/compose.yaml --profile gpu up --scale worker=4
 #   docker compose -f deploy/compose.yaml --profile cpu up
+# On the GPU, multilingual-xl reads all text. For the cascade, in which it reads only the doubtful
+# sentences, first export ORTHONER_SECOND_MODEL=multilingual-xl.
 name: orthoner
 
 x-triton: &triton
@@ -41,14 +43,30 @@ services:
   triton-gpu:
     <<: *triton
     profiles: [gpu]
+    volumes: ["../model_repo:/models:ro", "xl:/models/multilingual-xl:ro"]
+    depends_on:
+      copy-xl: {condition: service_completed_successfully}
     deploy:
       resources:
         reservations:
           devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
 
+  # The checkout holds only the part of multilingual-xl that we trained. This image has all of it.
+  copy-xl:
+    profiles: [gpu]
+    image: orthoner:0.2.0-xl
+    build: {context: .., dockerfile: deploy/Dockerfile, target: xl}
+    # Only what is newer, as a running Triton would load every file that changes.
+    entrypoint: [cp, -ru, --preserve=timestamps, /opt/orthoner/model_repo/multilingual-xl/., /xl]
+    user: root # A new volume belongs to root.
+    volumes: ["xl:/xl"]
+    network_mode: none
+    read_only: true
+    cap_drop: [ALL]
+
   # Workers wait for Kafka and Triton by themselves, so nothing here orders the start.
   worker:
-    image: orthoner:0.1.0
+    image: orthoner:0.2.0
     build: {context: .., dockerfile: deploy/Dockerfile}
     command: [worker, --create-topics]
     environment:
@@ -58,6 +76,9 @@ services:
       ORTHONER_OUTPUT: entities
       ORTHONER_DEAD_LETTER: failed
       ORTHONER_GROUP: orthoner
+      # These two come from your shell, if it has them.
+      ORTHONER_SECOND_MODEL:
+      ORTHONER_CASCADE_SHARE:
     deploy: {replicas: 2}
     read_only: true
     cap_drop: [ALL]
@@ -79,3 +100,6 @@ services:
       - ./monitoring/dashboard.json:/dashboards/orthoner.json:ro
       - ./monitoring/grafana-datasource.yaml:/etc/grafana/provisioning/datasources/prometheus.yaml:ro
       - ./monitoring/grafana-dashboards.yaml:/etc/grafana/provisioning/dashboards/orthoner.yaml:ro
+
+volumes:
+  xl:

@@ -10,10 +10,10 @@ from tests.deploy.tools import CHART, DEPLOY, pod_of, rendered, template, tool
 
 RELEASED = Path(__file__).with_name("orthoner-0.1.0.tgz")
 BROKER = {"bootstrap": "kafka.streams.svc:9092"}
+IMAGE = {"image": "registry.example/ner:7"}
 ON, OFF = {"enabled": True}, {"enabled": False}
 CPU, GPU = (("--values", CHART / f"values-{kind}.yaml") for kind in ("cpu", "gpu"))
 RELEASED_CHOICES = {
-    "image": ["registry.example/ner:7"],
     "imagePullSecrets": [[{"name": "pull"}]],
     "settings": [
         {"input": ["a", "b"], "drain-timeout": 90, "batch-bytes": 8_000_000, "start": "latest"},
@@ -41,7 +41,7 @@ def test_values_for_the_first_chart_render_what_they_rendered(tmp_path, seed):
         for key, choices in RELEASED_CHOICES.items()
         if seed and choose.random() < 0.7
     }
-    values["settings"] = BROKER | values.get("settings", {})
+    values |= IMAGE | {"settings": BROKER | values.get("settings", {})}
     assert rendered(tmp_path, **values) == rendered(tmp_path, chart=RELEASED, **values)
 
 
@@ -77,6 +77,7 @@ def test_every_option_reaches_its_pod_and_is_valid_kubernetes(tmp_path):
         settings=BROKER,
         secrets={"variables": "a", "files": "b"},
         lists={"configMap": "lists", "names": "names.csv", "patterns": "own.txt"},
+        ownModels={"claimName": "tuned"},
         serviceAccount={"create": True, "annotations": {"eks.amazonaws.com/role-arn": "arn:x"}},
         **dict.fromkeys(("worker", "serve", "triton"), own),
     )
@@ -91,6 +92,7 @@ def test_every_option_reaches_its_pod_and_is_valid_kubernetes(tmp_path):
         lasts = pod["volumes"][-1], container["volumeMounts"][-1], container["env"][-1]
         assert lasts == (volume, mount, variable)
         assert [e["name"] for e in container["volumeMounts"]] == [e["name"] for e in pod["volumes"]]
+        assert "/own-models" in [each["mountPath"] for each in container["volumeMounts"]]
         assert container["securityContext"]["readOnlyRootFilesystem"]
         metadata = resources["Deployment", name]["spec"]["template"]["metadata"]
         assert metadata["labels"]["team"] == "7"
@@ -104,7 +106,7 @@ def test_a_server_alone_needs_no_broker_and_may_use_an_existing_account(tmp_path
         *CPU,
         settings={"input-format": "registry", "pii": True, "link": True},
         worker=OFF,
-        serve=ON | {"settings": {"pii": False}},
+        serve=ON | {"settings": {"pii": False, "allow-anonymous": True}},
         serviceAccount={"name": "ours"},
         **dict.fromkeys(("keda", "podMonitor", "prometheusRule"), ON),
     )
@@ -131,10 +133,41 @@ def test_a_server_alone_needs_no_broker_and_may_use_an_existing_account(tmp_path
         ),
         ({"prometheusRule": ON}, "podMonitor.enabled"),
         ({"worker": OFF}, "Nothing would tag"),
+        ({"serve": ON}, "needs a token"),
+        ({"serve": ON | {"settings": {"allow-anonymous": False}}}, "needs a token"),
     ],
 )
 def test_wrong_values_fail_with_the_reason(tmp_path, values, reason):
     assert reason in template(tmp_path, {"settings": BROKER} | values, *CPU, check=False).stderr
+
+
+@pytest.mark.parametrize("release", ["1ner", "ner.prod"])
+def test_a_release_name_that_no_service_can_have_is_refused_where_one_is_needed(tmp_path, release):
+    def outcome(**values):
+        return template(tmp_path, {"settings": BROKER} | values, check=False, release=release)
+
+    assert "cannot name a Service" in outcome().stderr
+    server = {"serve": ON, "secrets": {"variables": "token"}}
+    assert "cannot name a Service" in outcome(triton=OFF, **server).stderr
+    assert outcome(triton=OFF).returncode == 0
+
+
+def test_a_server_with_a_token_is_not_open_to_all_and_has_time_to_leave_its_service(tmp_path):
+    serve = ON | {"settings": {"token-file": "/etc/orthoner/secrets/token", "drain-timeout": 60}}
+    resources = rendered(tmp_path, *CPU, settings=BROKER, serve=serve)
+    assert "anonymous" not in str(resources)
+    pod = pod_of(resources, "ner-serve")
+    program, seconds = pod["containers"][0]["lifecycle"]["preStop"]["exec"]["command"]
+    assert program == "sleep"
+    assert 0 < int(seconds) < pod["terminationGracePeriodSeconds"] - 60
+
+
+def test_the_gpu_values_make_a_cascade_that_can_be_turned_off(tmp_path):
+    resources = rendered(tmp_path, *GPU, settings=BROKER)
+    assert settings_of(resources)["second-model"] == "multilingual-xl"
+    assert pod_of(resources, "ner-triton")["initContainers"][0]["image"].endswith("-xl")
+    without = rendered(tmp_path, *GPU, settings=BROKER | {"second-model": None})
+    assert "second-model" not in settings_of(without)
 
 
 def test_the_chart_asks_for_its_brokers():

@@ -12,6 +12,8 @@ from tests.harness.servers import ORTHONER, LocalServer, Process, Topics, wait_u
 from tests.servers import document, fetch, ids
 from tests.support import ROOT
 
+POLL_OFTEN = "--repository-poll-secs=1"
+
 
 def run_worker(arguments, variables, topics, probes, log):
     port = claim_port()
@@ -26,11 +28,24 @@ def run_worker(arguments, variables, topics, probes, log):
     assert ids(topics) == ["a"]
 
 
+def add_model(folder):
+    """The least that Triton's Python backend loads."""
+    (folder / "1").mkdir(parents=True)
+    (folder / "1/model.py").write_text("class TritonPythonModel:\n    def execute(self, _): ...")
+    tensor = 'name: "x" data_type: TYPE_FP32 dims: [1]'
+    (folder / "config.pbtxt").write_text(
+        f'backend: "python" input {{{tensor}}} output {{{tensor}}}'
+    )
+
+
 def test_the_charts_pods(linux, tagger, topics, tmp_path):
     def render(**more):
         names = {"input": topics.input, "output": topics.output, "dead-letter": topics.dead_letter}
         settings = {"bootstrap": topics.bootstrap, "group": topics.group} | names | more
-        return rendered(tmp_path, "--values", CHART / "values-gpu.yaml", settings=settings)
+        # The cascade's second model is the one that needs no base from the hub.
+        values = {"settings": settings | {"second-model": "multilingual-large"}}
+        gpu = ("--values", CHART / "values-gpu.yaml")
+        return rendered(tmp_path, *gpu, ownModels={"claimName": "tuned"}, **values)
 
     pod = pod_of(render(), "ner-triton")
     places = {"/opt/orthoner/model_repo": ROOT / "model_repo", " /models": f" {tmp_path}/models"}
@@ -42,12 +57,13 @@ def test_the_charts_pods(linux, tagger, topics, tmp_path):
     for config in tmp_path.glob("models/*/config.pbtxt"):
         assert "KIND_GPU" in config.read_text()
         config.write_text(config.read_text().replace("KIND_GPU", "KIND_CPU"))
-    for unused in ("multilingual", "multilingual-large"):
-        shutil.rmtree(tmp_path / "models" / unused)
+    shutil.rmtree(tmp_path / "models/multilingual-small")
+    (own := tmp_path / "own-models").mkdir()
     [container], http_port = pod["containers"], claim_port()
     program, repository, *options = container["args"]
     assert (program, repository) == ("tritonserver", "--model-repository=/models")
     options += ["--allow-http=true", "--http-address=127.0.0.1", f"--http-port={http_port}"]
+    options = [*(each.replace("/own-models", str(own)) for each in options), POLL_OFTEN]
     flags = [f"--set={option.removeprefix('--')}" for option in options]
     with LocalServer("triton", tmp_path, "--repository", tmp_path / "models", *flags) as triton:
         resources = render(triton=triton.ready().address)
@@ -63,6 +79,8 @@ def test_the_charts_pods(linux, tagger, topics, tmp_path):
         probes = [each["httpGet"]["path"] for key, each in worker.items() if key.endswith("Probe")]
         assert str(worker["ports"][0]["containerPort"]) == image_variables()["ORTHONER_HTTP_PORT"]
         run_worker(worker["args"], variables, topics, probes, tmp_path / "worker.log")
+        add_model(own / "mine")
+        wait_until(lambda: fetch(http_port, "/v2/models/mine/versions/1/ready")[0] == 200, triton)
 
 
 @pytest.mark.usefixtures("tagger")
@@ -70,7 +88,8 @@ def test_the_compose_files_worker(kafka, triton, tmp_path):
     service, topics = compose_services("cpu")["worker"], Topics(kafka, f"compose-{claim_port()}")
     local = {"BOOTSTRAP": kafka, "TRITON": triton, "GROUP": topics.group, "INPUT": topics.input}
     local |= {"OUTPUT": topics.output, "DEAD_LETTER": topics.dead_letter}
-    variables = {key: local[key.removeprefix("ORTHONER_")] for key in service["environment"]}
+    given = [key for key, value in service["environment"].items() if value is not None]
+    variables = {key: local[key.removeprefix("ORTHONER_")] for key in given}
     run_worker(service["command"], variables, topics, ["/readyz"], tmp_path / "worker.log")
 
 
@@ -84,7 +103,8 @@ def project(folder, version, names):
 
 @pytest.mark.slow
 def test_the_charts_server_follows_the_list_in_its_config_map(tmp_path):
-    lists, serve = {"configMap": "a", "names": "names.csv"}, {"enabled": True}
+    lists = {"configMap": "a", "names": "names.csv"}
+    serve = {"enabled": True, "settings": {"allow-anonymous": True}}
     values = {"settings": {"bootstrap": "unused:1"}, "lists": lists, "serve": serve}
     resources = rendered(tmp_path, "--values", CHART / "values-cpu.yaml", **values)
     [container], port = pod_of(resources, "ner-serve")["containers"], claim_port()

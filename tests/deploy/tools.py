@@ -28,10 +28,10 @@ def tool(name, *arguments, check=True):
     return done
 
 
-def template(folder, values, *flags, chart=CHART, check=True):
+def template(folder, values, *flags, chart=CHART, check=True, release="ner"):
     (folder / "values.json").write_bytes(orjson.dumps(values))
     given = (*flags, "--values", folder / "values.json")
-    return tool("helm", "template", "ner", chart, *given, check=check)
+    return tool("helm", "template", release, chart, *given, check=check)
 
 
 def rendered(folder, *flags, chart=CHART, **values):
@@ -55,9 +55,14 @@ def compose_services(profile):
     ]
 
 
+def image_stages():
+    """The text of each named stage of the Dockerfile."""
+    stages = (DEPLOY / "Dockerfile").read_text().split("\nFROM ")
+    return {found[1]: each for each in stages if (found := re.match(r"\S+ AS (\S+)", each))}
+
+
 def image_variables():
-    last_stage = (DEPLOY / "Dockerfile").read_text().rpartition("\nFROM ")[2]
-    return dict(re.findall(r"(ORTHONER_\w+)=(\S+)", last_stage))
+    return dict(re.findall(r"(ORTHONER_\w+)=(\S+)", image_stages()["worker"]))
 
 
 def queries():

@@ -4,7 +4,7 @@
 strict: false
 
 # Build it from deploy/Dockerfile, and push it to your own registry.
-image: orthoner:0.1.0
+image: orthoner:0.2.0
 imagePullSecrets: []
 
 # Any flag of `orthoner worker`, without its dashes in front. Never put a secret here.
@@ -28,6 +28,11 @@ lists:
   configMap: ""
   names: ""
   patterns: ""
+
+# A PersistentVolumeClaim that exists already, with your own models in its folder `model_repo`. All
+# pods see that as /own-models, and Triton loads a version that is added there without a restart.
+ownModels:
+  claimName: ""
 
 # Of all pods. Give the name of one that exists, or have one created.
 serviceAccount:
@@ -54,7 +59,8 @@ worker:
   extraVolumes: []
   extraVolumeMounts: []
 
-# `orthoner serve`, behind the Service RELEASE-serve on port 8080.
+# `orthoner serve`, behind the Service RELEASE-serve on port 8080. It needs ORTHONER_TOKEN in
+# `secrets.variables`, or the setting `token-file`, or the setting `allow-anonymous: true`.
 serve:
   enabled: false
   replicas: 2

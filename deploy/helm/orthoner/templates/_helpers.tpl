@@ -7,6 +7,15 @@ and is read as (.Values.serve).enabled is.
 {{ .Release.Name | trunc 55 | trimSuffix "-" }}
 {{- end }}
 
+{{/* Takes a list of the root and the component's name. Helm allows names that a Service does not. */}}
+{{- define "orthoner.serviceName" -}}
+{{- $name := include "orthoner.name" (first .) }}
+{{- if not (regexMatch "^[a-z][-a-z0-9]*$" $name) }}
+{{- fail (printf "The release name %s cannot name a Service. Choose one that starts with a letter and has no dots." $name) }}
+{{- end }}
+{{- $name }}-{{ last . }}
+{{- end }}
+
 {{/* Takes a list of the root and the component's name. */}}
 {{- define "orthoner.labels" -}}
 app.kubernetes.io/name: orthoner
@@ -55,6 +64,19 @@ serviceAccountName: {{ quote . }}
 {{- define "orthoner.items" -}}
 {{- range . }}
 - {{ toJson . }}
+{{- end }}
+{{- end }}
+
+{{/* A folder in the volume, as Triton would take the lost+found at its root for a model. */}}
+{{- define "orthoner.ownModelsMount" -}}
+{{- if (.Values.ownModels).claimName }}
+- {name: own-models, mountPath: /own-models, subPath: model_repo, readOnly: true}
+{{- end }}
+{{- end }}
+
+{{- define "orthoner.ownModelsVolume" -}}
+{{- with (.Values.ownModels).claimName }}
+- {name: own-models, persistentVolumeClaim: {claimName: {{ quote . }}}}
 {{- end }}
 {{- end }}
 

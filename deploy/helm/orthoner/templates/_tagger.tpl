@@ -37,7 +37,7 @@ spec:
       annotations: {{- include "orthoner.annotations" (list $annotations .values) | indent 8 }}
     spec:
       {{- include "orthoner.pod" (list $root .values) | nindent 6 }}
-      # The drain, and then time to leave the group.
+      # The drain, and time for a worker to leave its group or for a server's preStop.
       terminationGracePeriodSeconds: {{ index .settings "drain-timeout" | default 25 | int | add 10 }}
       containers:
         - name: {{ .component }}
@@ -64,6 +64,12 @@ spec:
             httpGet: {path: /readyz, port: http}
             periodSeconds: 5
             timeoutSeconds: 5
+          {{- if eq .component "serve" }}
+          # Requests keep coming until every node has heard that this pod is going.
+          lifecycle:
+            preStop:
+              exec: {command: [sleep, "5"]}
+          {{- end }}
           resources: {{ toJson .values.resources }}
           {{- include "orthoner.confined" . | nindent 10 }}
           volumeMounts:
@@ -75,6 +81,7 @@ spec:
             # The whole folder: the kubelet never updates a file that is mounted by itself.
             - {name: lists, mountPath: /etc/orthoner/lists, readOnly: true}
             {{- end }}
+            {{- include "orthoner.ownModelsMount" $root | indent 12 }}
             {{- include "orthoner.items" .values.extraVolumeMounts | indent 12 }}
       volumes:
         - name: settings
@@ -90,17 +97,18 @@ spec:
         - name: lists
           configMap: {name: {{ quote . }}}
         {{- end }}
+        {{- include "orthoner.ownModelsVolume" $root | indent 8 }}
         {{- include "orthoner.items" .values.extraVolumes | indent 8 }}
 ---
 {{ include "orthoner.disruptionBudget" (list $root .component) }}
 {{- end }}
 
-{{/* Takes a list of the root and the settings. JSON's strings, numbers and lists are TOML's too. */}}
+{{/* Takes a list of the root and the settings. JSON's strings, numbers and lists are TOML's too. A null is left out. */}}
 {{- define "orthoner.toml" -}}
 {{- $root := first . }}
 {{- $settings := deepCopy (last .) }}
 {{- if and $root.Values.triton.enabled (not $settings.triton) }}
-{{- $_ := set $settings "triton" (printf "%s-triton:8001" (include "orthoner.name" $root)) }}
+{{- $_ := set $settings "triton" (printf "%s:8001" (include "orthoner.serviceName" (list $root "triton"))) }}
 {{- end }}
 {{- range $kind, $key := pick ($root.Values.lists | default dict) "names" "patterns" }}
 {{- if $key }}
@@ -112,6 +120,8 @@ spec:
 {{- end }}
 {{- end }}
 {{- range $key, $value := $settings }}
+{{- if not (kindIs "invalid" $value) }}
 {{ $key }} = {{ toJson $value }}
+{{- end }}
 {{- end }}
 {{- end }}

@@ -1,5 +1,5 @@
 {{- if .Values.triton.enabled }}
-{{- $name := printf "%s-triton" (include "orthoner.name" .) }}
+{{- $name := include "orthoner.serviceName" (list . "triton") }}
 {{- $labels := include "orthoner.labels" (list . "triton") }}
 {{- $annotations := dict "prometheus.io/scrape" "true" "prometheus.io/port" 8002 }}
 apiVersion: apps/v1
@@ -46,6 +46,10 @@ spec:
           args:
             - tritonserver
             - --model-repository=/models
+            {{- if (.Values.ownModels).claimName }}
+            - --model-repository=/own-models
+            - --model-control-mode=poll
+            {{- end }}
             - --disable-auto-complete-config
             # Connections end now and then, which spreads the workers over new replicas.
             - --grpc-max-connection-age=300000
@@ -73,10 +77,12 @@ spec:
           volumeMounts:
             - {name: models, mountPath: /models, readOnly: true}
             - {name: scratch, mountPath: /tmp}
+            {{- include "orthoner.ownModelsMount" . | indent 12 }}
             {{- include "orthoner.items" .Values.triton.extraVolumeMounts | indent 12 }}
       volumes:
         - {name: models, emptyDir: {}}
         - {name: scratch, emptyDir: {}}
+        {{- include "orthoner.ownModelsVolume" . | indent 8 }}
         {{- include "orthoner.items" .Values.triton.extraVolumes | indent 8 }}
 ---
 apiVersion: v1

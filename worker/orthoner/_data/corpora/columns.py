@@ -63,7 +63,7 @@ def read_columns(
             raise SetupError(
                 f"{path}:{number}: expected {layout.width} columns, with a token in column "
                 f"{layout.token_column + 1} and a tag such as O or B-LOC in column "
-                f"{layout.tag_column + 1}, but found {line[:80]!r}. Correct or remove the line."
+                f"{layout.tag_column + 1}. Correct or remove the line."
             )
 
 

@@ -21,11 +21,11 @@ def read_inline(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[Senten
             continue
         bars = bars or max(1, min(item.count("|") for item in items))
         rows = [item.rsplit("|", bars) for item in items]
-        for item, row in zip(items, rows, strict=True):
+        for place, row in enumerate(rows, 1):
             if len(row) <= bars or not PREFIXED_TAG.fullmatch(row[-1]):
                 raise SetupError(
-                    f"{path}:{number}: expected word|TAG or word|POS|TAG, but found "
-                    f"{item[:80]!r}. Correct or remove the line."
+                    f"{path}:{number}: item {place} is not word|TAG or word|POS|TAG. "
+                    "Correct or remove the line."
                 )
         tags = [row[-1] for row in rows]
         yield Sentence([row[0] for row in rows], spans_of_tags(tags), tags)
