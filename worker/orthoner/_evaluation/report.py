@@ -1,4 +1,4 @@
-"""An evaluation's report, as `--json` prints it. docs/evaluating.md describes each field."""
+"""An evaluation's report, as `--json` prints it. docs/evaluating.md describes its fields."""
 
 from collections.abc import Callable, Sequence
 from typing import Generic, NotRequired, TypedDict, TypeVar
