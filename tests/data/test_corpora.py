@@ -73,7 +73,7 @@ def test_character_spans(tmp_path, content):
         (CLEAN + "Oslo\n", "corpus:7: expected 2 columns"),
         (CLEAN + "New York B-LOC\n", "corpus:7"),
         (CLEAN + "Oslo B-\n", "corpus:7"),
-        ("Ada|I-PER sings\n", "corpus:1: expected word|TAG"),
+        ("Ada|I-PER sings\n", "corpus:1: item 2 is not word|TAG"),
         ("Just some prose.\n", "no column of tags"),
         ("\n", "no sentences"),
         (CLEAN.encode("cp1252"), "corpus:4: the text is not UTF-8"),

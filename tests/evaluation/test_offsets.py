@@ -1,11 +1,15 @@
 """Gold offsets that count something other than code points never give a silent score."""
 
+from unittest.mock import Mock
+
 import orjson
 import pytest
 from typer.testing import CliRunner
 
 from orthoner import SetupError
 from orthoner._cli.app import app
+from orthoner._data.corpora import span_reader
+from orthoner._data.corpora.counting import in_code_points
 from orthoner._data.corpora.read import read_corpus
 from orthoner._data.corpora.span_reader import SpanReader
 from orthoner._evaluation.compare import compare
@@ -63,6 +67,15 @@ def test_miscounted_offsets_stop_every_reader_and_the_flag_mends_them(tmp_path, 
 def test_a_span_that_quotes_its_text_needs_no_flag(tmp_path, counting):
     found = report(tmp_path / "g", [miscounted(counting, text="Oslo"), SOUND])
     assert (found["entity"]["micro"]["f1"], found["warnings"]) == (1, [])
+
+
+def test_spans_that_were_counted_in_two_ways_are_placed_in_a_few_passes(tmp_path, monkeypatch):
+    spans = [entity(4 + 5 * n - n % 2, 8 + 5 * n - n % 2, text="Oslo") for n in range(100)]
+    monkeypatch.setattr(span_reader, "in_code_points", passes := Mock(wraps=in_code_points))
+    items_of(tmp_path / "g", [{"text": "🎉: " + "Oslo " * 100, "entities": spans}])
+    [sentence] = read_corpus(tmp_path / "g")
+    assert [sentence.tokens[a:b] for a, b, _ in sentence.spans] == ["Oslo"] * 100
+    assert passes.call_count < 20
 
 
 @pytest.mark.parametrize("after", [" yesterday", ""], ids=["inside the text", "past its end"])

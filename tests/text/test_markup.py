@@ -1,5 +1,6 @@
 """HTML and character references."""
 
+import tracemalloc
 from itertools import pairwise
 
 import pytest
@@ -51,12 +52,26 @@ def test_only_what_a_reader_sees_is_text(page, expected):
         ('Ada <a href="/Oslo>Roe</a>', "Ada Roe"),
         ("Ada <script>Oslo", "Ada"),
         ("Ada <![oddity> Roe", "Ada Roe"),
+        ("Ada <!-- <b>Roe" + " <!-- >" * 30, "Ada Roe"),
         ("<div>" * 5000 + "Ada", "Ada"),
     ],
     ids=lambda value: value[:30],
 )
 def test_broken_html_keeps_its_text(page, expected):
     assert " ".join(read(page)) == expected
+
+
+@pytest.mark.parametrize(
+    ("start", "piece"), [("<a ", "b "), ("<a ", "b=c "), ("", "<"), ("<a", "/")]
+)
+def test_a_huge_tag_takes_no_more_memory_than_its_text(start, piece):
+    page = f"{start}{piece * 50_000}>"
+    tracemalloc.start()
+    try:
+        plain_text(page, "html")
+        assert tracemalloc.get_traced_memory()[1] < 4 * len(page)
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize(

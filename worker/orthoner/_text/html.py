@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from html.parser import HTMLParser
+from itertools import chain
 
 from orthoner._text.words import word_set
 
@@ -26,8 +26,17 @@ _SOURCE_SPACE = re.compile(r"[\t\n\r\f]\s*")
 _USUAL_TAG = re.compile(
     r"</(?:p|div|span|a|b|i|em|strong|li|td|h[1-6]|body|html)>|<br ?/?>|<(?:p|li)>|<img\s", re.I
 )
-# The parser reads to the end of the text before it gives up on a tag, so this bounds its time.
-_MOST_UNCLOSED_TAGS = 20
+# Python's html.parser takes hundreds of bytes for each attribute of a tag, and reads broken markup
+# differently from one patch release to the next. These expressions never backtrack.
+_NAME = r"(?P<name>/?[a-zA-Z][^\s/>]*+)"
+_ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*+"""
+_MARKUP = r"<!\[CDATA\[|]]>|<(?:{}|[/!?][^>]*+)(?:>|(?P<unclosed>\Z))"
+_WITH_QUOTES_AND_COMMENTS = re.compile(
+    _MARKUP.format(rf"{_NAME}{_ATTRIBUTES}|!(?=--)(?:[^-]++|-(?!->))*+(?:--)?")
+)
+_TO_THE_NEXT_BRACKET = re.compile(_MARKUP.format(rf"{_NAME}[^>]*+"))
+_CUT_TAG = re.compile(r"<(?:[/!?]|\w*+$|\w++\s++[\w-]++=)")
+_CODE_ENDS = {name: re.compile(rf"</{name}[\s/>]|\Z", re.I) for name in ("script", "style")}
 
 
 def looks_like_html(text: str) -> bool:
@@ -36,74 +45,56 @@ def looks_like_html(text: str) -> bool:
 
 def html_edits(text: str) -> Iterator[Edit]:
     """In order and apart. Any text will do: what cannot be a tag is text."""
-    finder = _TextFinder()
-    finder.read(text)
+    # Without blocks it is a chat message or a mail, whose line breaks are shown.
+    has_blocks = any(name.removeprefix("/") in _BLOCKS for _, _, name in _tags(text))
     done = 0
-    for start, end, gap, keeps_lines in finder.runs:
+    for start, end, gap, is_preformatted in _runs(text):
         if start > done:
             is_glued = gap == _MAY_SPLIT and text[done - 1].isalnum() and text[start].isupper()
             yield done, start, BLOCK_END if is_glued else gap.replace(_MAY_SPLIT, "")
-        # Without blocks it is a chat message or a mail, whose line breaks are shown.
-        if finder.has_blocks and not keeps_lines:
+        if has_blocks and not is_preformatted:
             yield from ((*space.span(), " ") for space in _SOURCE_SPACE.finditer(text, start, end))
         done = end
     if done < len(text):
         yield done, len(text), ""
 
 
-class _TextFinder(HTMLParser):
-    """`runs` has each stretch of text, what the tags before it amount to, and if it is in <pre>."""
+def _runs(text: str) -> Iterator[tuple[int, int, str, bool]]:
+    """Each stretch of text, what the tags before it amount to, and whether it is in <pre>."""
+    position, gap, hidden_by = 0, "", ""
+    has_closed = is_preformatted = False
+    for start, end, name in chain(_tags(text), [(len(text), len(text), "")]):
+        if position < start and not hidden_by:
+            yield position, start, gap, is_preformatted
+            gap, has_closed = "", False
+        position, tag, is_end = end, name.removeprefix("/"), name.startswith("/")
+        if not tag:
+            continue
+        inline = _MAY_SPLIT if has_closed and not is_end else ""
+        own = BLOCK_END if tag in _BLOCKS else " " if tag in _SPACING else inline
+        gap, has_closed = max(gap, own, key=_GAPS.index), has_closed or is_end
+        if tag in ("pre", "textarea"):
+            is_preformatted = not is_end
+        if not is_end and tag in _HIDDEN:
+            hidden_by = hidden_by or tag
+        elif is_end and (tag == hidden_by or (tag == "ruby" and hidden_by in ("rt", "rp"))):
+            hidden_by = ""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.runs: list[tuple[int, int, str, bool]] = []
-        self.has_blocks = False
-        self._gap = self._hidden_by = ""
-        self._has_closed = self._is_preformatted = False
-        self._first = 0
 
-    def read(self, text: str) -> None:
-        # The parser counts in lines, decodes references, and raises on an unknown `<![`. In this
-        # copy of equal length it has none of them, so its column is the offset.
-        source = text.replace("\n", " ").replace("&", "_")
-        source = source.replace("<![CDATA[", "<!CDATA_>").replace("]]>", "<!>")
-        source = source.replace("<![", "<!_")
-        for _ in range(_MOST_UNCLOSED_TAGS):
-            self.feed(source[self._first :])
-            stuck = self._first + self.getpos()[1]
-            if stuck == len(source) or self._hidden_by in self.CDATA_CONTENT_ELEMENTS:
-                return
-            self.reset()
-            self._first = source.find(">", stuck) + 1
-            if not self._first:
-                is_cut_tag = re.match(r"<(?:[/!?]|\w*$|\w+\s+[\w-]+=)", source[stuck:])
-                self._first = len(source) if is_cut_tag else stuck
-                break
-        self._add_run(self._first, len(source))
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._widen_gap(tag, _MAY_SPLIT if self._has_closed else "")
-        self._is_preformatted |= tag in ("pre", "textarea")
-        if tag in _HIDDEN:
-            self._hidden_by = self._hidden_by or tag
-
-    def handle_endtag(self, tag: str) -> None:
-        self._widen_gap(tag, "")
-        self._has_closed = True
-        self._is_preformatted &= tag not in ("pre", "textarea")
-        if tag == self._hidden_by or (tag == "ruby" and self._hidden_by in ("rt", "rp")):
-            self._hidden_by = ""
-
-    def handle_data(self, data: str) -> None:
-        start = self._first + self.getpos()[1]
-        self._add_run(start, start + len(data))
-
-    def _widen_gap(self, tag: str, otherwise: str) -> None:
-        self.has_blocks |= tag in _BLOCKS
-        gap = BLOCK_END if tag in _BLOCKS else " " if tag in _SPACING else otherwise
-        self._gap = max(self._gap, gap, key=_GAPS.index)
-
-    def _add_run(self, start: int, end: int) -> None:
-        if start < end and not self._hidden_by:
-            self.runs.append((start, end, self._gap, self._is_preformatted))
-            self._gap, self._has_closed = "", False
+def _tags(text: str) -> Iterator[tuple[int, int, str]]:
+    """The start, end and name of each tag. That of an end tag has its slash, and a comment none."""
+    position, markup = 0, _WITH_QUOTES_AND_COMMENTS
+    while found := markup.search(text, position):
+        if found["unclosed"] is not None:
+            if markup is _WITH_QUOTES_AND_COMMENTS:
+                markup = _TO_THE_NEXT_BRACKET  # For good, so that the rest is not scanned again.
+                continue
+            if _CUT_TAG.match(text, found.start()):
+                yield *found.span(), ""
+            return
+        position, name = found.end(), (found["name"] or "").lower()
+        yield found.start(), position, name
+        if name and text[position - 2] == "/":
+            yield position, position, f"/{name}"
+        elif name in _CODE_ENDS and (code_end := _CODE_ENDS[name].search(text, position)):
+            position = code_end.start()

@@ -65,15 +65,10 @@ class SpanReader:
     def _located(self, text: str, marks: Sequence[Mark], place: str) -> list[Span]:
         written = [(mark.start, mark.end) for mark in marks]
         is_quoted = any(mark.quoted is not None for mark in marks)
-        found = self._as_quoted(text, marks) if is_quoted else None
-        if found is None and is_quoted:  # Several tools may have had a hand in one text.
-            each = [self._as_quoted(text, [mark]) for mark in marks]
-            if not all(each):
-                raise ValueError(
-                    f"a span's offsets do not give its text, however counted. {_UNCHANGED}"
-                )
-            found = [bounds[0] for bounds in each if bounds]
-        found = found or in_code_points(text, written, self._counting)
+        if is_quoted:
+            found = self._as_quoted(text, marks)
+        else:
+            found = in_code_points(text, written, self._counting)
         try:
             spans = [_trimmed(text, at, mark.label) for at, mark in zip(found, marks, strict=True)]
         except ValueError as error:
@@ -83,13 +78,23 @@ class SpanReader:
             self._check.add(text, written, place)
         return spans
 
-    def _as_quoted(self, text: str, marks: Sequence[Mark]) -> list[Bounds] | None:
-        """By the first counting under which each span gives the text that it quotes."""
+    def _as_quoted(self, text: str, marks: Sequence[Mark]) -> list[Bounds]:
+        """By the first counting under which all spans give the text that they quote.
+
+        Else each takes the first that suits it, as several tools may have had a hand in one text.
+        """
+        first_fits: dict[int, Bounds] = {}
         for counting in (self._counting, *COUNTINGS):
             found = in_code_points(text, [(mark.start, mark.end) for mark in marks], counting)
-            if all(_gives(text, at, mark.quoted) for at, mark in zip(found, marks, strict=True)):
+            fits = {n: at for n, at in enumerate(found) if _gives(text, at, marks[n].quoted)}
+            if len(fits) == len(marks):
                 return found
-        return None
+            first_fits = fits | first_fits
+        if len(first_fits) < len(marks):
+            raise ValueError(
+                f"a span's offsets do not give its text, however counted. {_UNCHANGED}"
+            )
+        return [first_fits[n] for n in range(len(marks))]
 
 
 def _gives(text: str, bounds: Bounds, quoted: str | None) -> bool:
