@@ -1,0 +1,1 @@
+"""Fuzzing of the parsers that we wrote. See `python -m tests.fuzz --help`."""
