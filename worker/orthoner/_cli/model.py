@@ -23,26 +23,33 @@ def info(
     `orthoner model info multilingual-large`
     """
     from orthoner._base.terminal import console, printable, show_table
+    from orthoner._engines import transformer
 
     folder = ModelFolder.open(name or model)
     manifest = folder.manifest
     if as_json:
         print(orjson.dumps(msgspec.to_builtins(manifest)).decode())
         return
-    sizes = (f"{key} {manifest.network.get(key)}" for key in ("kind", "layers", "hidden"))
+    sizes = (f"{key} {manifest.network.get(key)}" for key in ("layers", "hidden"))
     facts = {
         "Model": f"{manifest.name}:{manifest.version}, format {manifest.format}",
         "Folder": str(folder.path),
         "Labels": ", ".join(LabelSet(manifest, "coarse").labels),
         **({"Fine labels": ", ".join(manifest.labels)} if manifest.coarse else {}),
         "Languages": f"{len(manifest.languages)}; see `orthoner languages`",
-        "Network": f"{', '.join(sizes)}, on {manifest.dimension} dimensions",
+        "Encoder": manifest.encoder,
+        "Reader": ", ".join([manifest.reader, *sizes]),
     }
+    if base := manifest.base:
+        state = "in the cache" if transformer.is_prepared(folder, is_int8=True) else "not prepared"
+        facts["Base"] = f"the first {base.layers} layers of {base.source}, {state}"
     for key, table in manifest.tables.items():
         state = "in the cache" if is_prepared(table) else "not prepared"
         if table.kind == "unigram":
             state = f"in the folder of {manifest.shares}" if manifest.shares else "in the folder"
-        facts[f"Table {key}"] = f"{table.kind} of {table.source}, {state}"
+        facts[f"Table {key}"] = (
+            f"{table.kind} of {table.source}, {manifest.dimension} dimensions, {state}"
+        )
     for key, value in facts.items():
         console.print(printable(f"{key + ':':12} {value}"), soft_wrap=True)
     rows = [[each.name, each.use, each.credit, each.licence] for each in manifest.data]

@@ -9,10 +9,10 @@ from orthoner._engines.compiled import READ, CompiledEngine
 from orthoner._engines.encoding import CodesOf
 from orthoner._engines.engine import Engine
 from orthoner._engines.network import Encoder, Network
-from orthoner._engines.onnx import OnnxEngine, of_equal_length
+from orthoner._engines.onnx import OnnxEngine
 from orthoner._engines.piece_encoder import PieceEncoder
 from orthoner._engines.probe import INT8_TOLERANCE, TOLERANCE, ProbeCheck
-from orthoner._engines.transformer import prepared_graph
+from orthoner._engines.transformer import transformer_engine
 from orthoner._engines.word_cache import CachedWords
 from orthoner._model.crf import Crf
 from orthoner._model.folder import (
@@ -101,7 +101,7 @@ def _network(settings: ModelSettings, folder: ModelFolder, encode: Encoder) -> N
 def _local_engine(folder: ModelFolder, in_int8: bool) -> Engine:
     manifest = folder.manifest
     if manifest.encoder == "transformer":
-        return OnnxEngine(prepared_graph(folder, in_int8), of_equal_length)
+        return transformer_engine(folder, in_int8)
     if (manifest.encoder, manifest.reader) == ("codes", "bilstm") and in_int8 and READ.is_built:
         return CompiledEngine(folder.arrays(READER_FILE))
     return OnnxEngine(folder.read(INT8_FILE if in_int8 else ONNX_FILE))

@@ -17,6 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orthoner._base.cache import cache_root, cached_folder
+from orthoner._base.errors import SetupError
+from orthoner._engines.onnx import OnnxEngine, of_equal_length
 from orthoner._model.base_weights import AdaptedBase
 from orthoner._model.folder import (
     ADAPTER_FILE,
@@ -27,6 +29,7 @@ from orthoner._model.folder import (
     ModelFolder,
 )
 from orthoner._model.vectors.table import Vectors
+from orthoner._model.word_inputs import Arrays
 
 log = logging.getLogger(__name__)
 
@@ -35,10 +38,15 @@ INPUT_STEPS = 127
 _WEIGHT_STEPS = 63
 
 
-def prepared_graph(folder: ModelFolder, is_int8: bool) -> Path:
-    """The graph in the cache. The first call on a host may download, and take minutes."""
-    name = INT8_FILE if is_int8 else ONNX_FILE
-    return cached_folder(_cache_name(folder, is_int8), partial(write_graph, folder, is_int8)) / name
+def transformer_engine(folder: ModelFolder, is_int8: bool) -> OnnxEngine:
+    """The first call on a host may download, and take minutes."""
+    cached = cached_folder(_cache_name(folder, is_int8), partial(_write_graph, folder, is_int8))
+    try:
+        return OnnxEngine(cached / ONNX_FILE, of_equal_length)
+    except Exception as error:  # ONNX Runtime's errors have no common base.
+        raise SetupError(
+            f"Cannot load {cached}: {str(error)[:300]} Delete it, and run `orthoner prepare`."
+        ) from error
 
 
 def is_prepared(folder: ModelFolder, is_int8: bool) -> bool:
@@ -51,13 +59,16 @@ def _cache_name(folder: ModelFolder, is_int8: bool) -> str:
     return f"transformers/v1-{hashlib.sha256(' '.join(parts).encode()).hexdigest()[:32]}"
 
 
-def write_graph(folder: ModelFolder, is_int8: bool, target: Path) -> None:
-    """Copies the graph to the folder `target`, and writes its weights beside it."""
+def _write_graph(folder: ModelFolder, is_int8: bool, target: Path) -> None:
     log.info("Preparing %s. This happens once.", folder.manifest.name)
-    base, channels = (
-        AdaptedBase(folder.base, folder.arrays(ADAPTER_FILE)),
-        folder.arrays(CHANNELS_FILE),
-    )
+    base = AdaptedBase(folder.base, folder.arrays(ADAPTER_FILE))
+    channels = folder.arrays(CHANNELS_FILE) if is_int8 else None
+    write_weights(target, base, folder.arrays(READER_FILE), channels)
+    (target / ONNX_FILE).write_bytes(folder.read(INT8_FILE if is_int8 else ONNX_FILE))
+
+
+def write_weights(target: Path, base: AdaptedBase, reader: Arrays, channels: Arrays | None) -> None:
+    """Into the folder `target`. With `channels` they are for the int8 graph."""
 
     def append(name: str, **arrays: NDArray[Any]) -> None:
         for part, array in arrays.items():
@@ -65,11 +76,13 @@ def write_graph(folder: ModelFolder, is_int8: bool, target: Path) -> None:
                 file.write(array.tobytes())
 
     for rows in base.embeddings():
-        append("pieces", **(_in_steps(rows, INPUT_STEPS) if is_int8 else {"weight": rows}))
+        append("pieces", **(_in_steps(rows, INPUT_STEPS) if channels else {"weight": rows}))
     append("positions", weight=base.positions())
     for name, weight, bias in base.others():
-        if weight.ndim == 2 and is_int8:
-            centre, spread = channels[f"{name}.centre"], channels[f"{name}.spread"]
+        if weight.ndim == 2 and channels:
+            centre, spread = (
+                channels[f"{name}.{each}"].astype(np.float32) for each in ("centre", "spread")
+            )
             steps = _in_steps(weight * spread, _WEIGHT_STEPS)
             append(
                 name, weight=steps["weight"].T, scale=steps["scale"], bias=bias + weight @ centre
@@ -77,10 +90,8 @@ def write_graph(folder: ModelFolder, is_int8: bool, target: Path) -> None:
             append(name, centre=centre, factor=1 / spread)
         else:
             append(name, weight=weight.T, bias=bias)
-    for name, array in folder.arrays(READER_FILE).items():
+    for name, array in reader.items():
         append("reader", **{name: array.astype(np.float32)})
-    graph = INT8_FILE if is_int8 else ONNX_FILE
-    (target / graph).write_bytes(folder.read(graph))
 
 
 def _in_steps(matrix: Vectors, most: int) -> dict[str, NDArray[Any]]:

@@ -35,7 +35,8 @@ def explained(
     if status in ("INVALID_ARGUMENT", "UNIMPLEMENTED") or is_absent(error, channel, model):
         return SetupError(
             f"{cause} It must serve {model.name} version {model.version}: "
-            "add that folder to its model repository, or choose another --model."
+            f"add that folder to its model repository, as `orthoner export {model.name}` does "
+            "for a transformer, or choose another --model."
         )
     if "unknown model" in message:
         return UnavailableError(f"{cause} It is still loading that model: wait, or see its log.")

@@ -143,3 +143,6 @@ class Manifest(Entry, frozen=True, kw_only=True):
         if self.format < 3:
             force_setattr(self, "encoder", "vectors" if self.format == 1 else "codes")
             force_setattr(self, "reader", self.network.get("kind", "bilstm"))
+
+    def as_json(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"

@@ -13,6 +13,9 @@ from kafka import errors
 
 from orthoner._base.cache import cache_root
 from orthoner._base.errors import OrthonerError, SetupError
+from orthoner._engines import transformer
+from orthoner._engines.choice import second_model
+from orthoner._engines.loading import is_int8
 from orthoner._engines.triton_channel import ON_CPU, ServedModel, TritonChannel
 from orthoner._language.langid import is_unpacked
 from orthoner._messages.settings import MessageSettings
@@ -74,23 +77,38 @@ class Doctor:
         else:
             yield Finding("broker", "skip", "there is no --bootstrap.")
 
+    def _folders(self) -> list[ModelFolder]:
+        settings = self.tagging.model
+        names = [settings.model, *filter(None, [second_model(settings)])]
+        return [ModelFolder.open(name) for name in names]
+
     def _files(self) -> str:
-        folder = ModelFolder.open(self.tagging.model.model)
-        for name in folder.manifest.checksums:
-            folder.read(name)
-        return f"{folder.manifest.name}:{folder.manifest.version} is whole."
+        found = []
+        for folder in self._folders():
+            for name in folder.manifest.checksums:
+                folder.read(name)
+            found.append(f"{folder.manifest.name}:{folder.manifest.version} is whole.")
+        return " ".join(found)
 
     def _cache(self) -> str:
-        if not all(
-            map(is_prepared, ModelFolder.open(self.tagging.model.model).manifest.tables.values())
-        ):
+        settings, folders = self.tagging.model, self._folders()
+        if not all(is_prepared(own) for each in folders for own in each.manifest.tables.values()):
             raise SetupError(f"The vectors are not in {cache_root()}. Run `orthoner prepare`.")
+        for each in folders[:-1] if settings.triton else folders:
+            manifest = each.manifest
+            if manifest.base and not transformer.is_prepared(each, is_int8(settings, manifest)):
+                raise SetupError(
+                    f"The weights of {manifest.name} are not in {cache_root()}. "
+                    f"Run `orthoner prepare --model {each.path} --precision {settings.precision}`."
+                )
         is_detecting = not (self.tagging.model.language_model or self.messages.lang)
         if is_detecting and not (is_unpacked() or os.access(cache_root(), os.W_OK)):
             raise SetupError(
                 f"{cache_root()} is read-only and lacks the language detector. "
                 "Run `orthoner prepare` where it is writable."
             )
+        if settings.triton and folders[-1].manifest.base:
+            return f"{folders[-1].manifest.name} needs none on Triton."
         load_pipeline(self.tagging.replace(triton=""), self.messages).close()
         return f"{cache_root()} holds the model's vectors, and they give the right answers."
 

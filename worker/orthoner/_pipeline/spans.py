@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -70,18 +71,20 @@ class SpanFinder:
                 by_label = dict(zip(self.labels, odds.T, strict=True)) if self._with_odds else {}
                 yield Found(spans.take(spans.labels != LEFT_OUT), is_unknown, by_label)
 
-    def _chunks(self, group: Group) -> Iterator[tuple[Chunk, bool]]:
-        """At least one chunk, each with whether it is the group's last."""
+    def _chunks(self, group: Group) -> list[tuple[Chunk, bool]]:
         with self._timing("tokens"):
-            every = windows(group.batch.sentence_bounds())
-        numbers = {lang: number for number, lang in enumerate(dict.fromkeys(group.languages))}
-        texts = group.batch.document_of(every.starts)
-        language_of = np.array([numbers[lang] for lang in group.languages], np.int64)[texts]
-        whole, start = Chunk(group.batch, every, list(numbers), language_of), 0
-        for end in _cuts(whole.lengths, texts):
-            yield whole.take(slice(start, end)), False
-            start = end
-        yield whole.take(slice(start, None)), True
+            return chunks_of(group)
+
+
+def chunks_of(group: Group) -> list[tuple[Chunk, bool]]:
+    """At least one chunk, each with whether it is the group's last."""
+    every = windows(group.batch.sentence_bounds())
+    numbers = {lang: number for number, lang in enumerate(dict.fromkeys(group.languages))}
+    texts = group.batch.document_of(every.starts)
+    language_of = np.array([numbers[lang] for lang in group.languages], np.int64)[texts]
+    whole = Chunk(group.batch, every, list(numbers), language_of)
+    edges = [0, *_cuts(whole.lengths, texts), len(texts)]
+    return [(whole.take(slice(start, end)), end == len(texts)) for start, end in pairwise(edges)]
 
 
 def _cuts(lengths: Ints, texts: Ints) -> Iterator[int]:

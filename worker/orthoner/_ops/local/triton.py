@@ -102,6 +102,7 @@ def _install(folder: Path) -> None:
 
 
 def _wrap_repository(repository: Path, target: Path) -> None:
+    target.mkdir()
     configs = sorted(repository.glob(f"*/{TRITON_CONFIG_FILE}"))
     if not configs:
         raise SetupError(f"{repository} holds no model. Give the folder that `export` wrote to.")
@@ -110,13 +111,17 @@ def _wrap_repository(repository: Path, target: Path) -> None:
             config = text_format.Parse(path.read_text(), ModelConfig())
         except text_format.ParseError as error:
             raise SetupError(f"{path} is not a Triton config: {error}. Correct it.") from error
+        folders = [path.parent / str(version) for version in versions_in(path.parent)]
+        if not (scripted := [each for each in folders if (each / TORCHSCRIPT_FILE).exists()]):
+            log.info("To serve %s too, run `orthoner export` on it.", path.parent.name)
+            continue
         config.platform, config.backend = "", "python"
         config.ClearField("parameters")
+        config.ClearField("batch_input")
         model = target / path.parent.name
         model.mkdir(parents=True)
         (model / TRITON_CONFIG_FILE).write_text(text_format.MessageToString(config))
-        for version in map(str, versions_in(path.parent)):
-            (model / version).mkdir()
-            scripted = (path.parent / version / TORCHSCRIPT_FILE).absolute()
-            (model / version / TORCHSCRIPT_FILE).symlink_to(scripted)
-            shutil.copy(Path(__file__).with_name("triton_model.py"), model / version / "model.py")
+        for folder in scripted:
+            (version := model / folder.name).mkdir()
+            (version / TORCHSCRIPT_FILE).symlink_to((folder / TORCHSCRIPT_FILE).absolute())
+            shutil.copy(Path(__file__).with_name("triton_model.py"), version / "model.py")
