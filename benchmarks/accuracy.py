@@ -1,31 +1,41 @@
-"""The model card's figures: entity F1 over PER, LOC and ORG, from raw text, beside spaCy's."""
+"""Entity F1 over PER, LOC and ORG, from raw text through the served pipeline."""
 
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import numpy as np
 import orjson
 import typer
 
-from benchmarks.agreement import held_out_sets
-from benchmarks.described import LABELS, DescribedSet, calibration_error, described_sets
-from benchmarks.peers.spacy_predictor import SpacyPredictor
+from benchmarks.described import (
+    LABELS,
+    DescribedSet,
+    Scored,
+    calibration_error,
+    described_sets,
+    evenly,
+)
 from benchmarks.scoring import corpus_items, score
 from benchmarks.tables import print_table
+from orthoner._base.arrays import Ints
 from orthoner._data.sources.item import Item
+from orthoner._engines.engine import Codes, Emissions, computed
+from orthoner._engines.loading import Model, load_model
+from orthoner._engines.network import Encoded, Network, Sentences
 from orthoner._evaluation.predictions import ModelPredictor, Predictor
-from orthoner._messages.documents import Decoder
+from orthoner._language.langid import LangidIdentifier
 from orthoner._messages.settings import MessageSettings
+from orthoner._model.folder import LARGE_MODEL, SMALL_MODEL, XL_MODEL, ModelFolder
+from orthoner._model.settings import ModelSettings
+from orthoner._pipeline.cascade import Cascade, threshold_for
 from orthoner._pipeline.loading import load_pipeline
 from orthoner._pipeline.pipeline import Pipeline
 from orthoner._pipeline.settings import PipelineSettings
-from orthoner._text.tokens import tokenize
 
-CASES = {"As written": str, "lower": str.lower, "UPPER": str.upper, "Title": str.title}
-_MODELS = ["multilingual-small", "multilingual-large", "multilingual:1"]
 _WIKINEURAL = ("de", "en", "es", "fr", "it", "nl", "pl", "pt", "ru")
 MAIN = [
     *(f"wikineural/{lang}-test.tsv.gz" for lang in _WIKINEURAL),
@@ -35,17 +45,7 @@ MAIN = [
     "anercorp/ar-test.txt.gz",
     "masakhaner/sw-test.txt.gz",
 ]
-_FURTHER = [
-    "wikiner/en-test.txt.gz",
-    "turkish-wiki/tr-test.tsv.gz",
-    "masakhaner/yo-test.txt.gz",
-    # These have no test file. Our recipes leave their last tenth alone.
-    "hiner/hi.tsv.gz",
-    "stockmark/ja.json.gz",
-    "thainer/th.tsv.gz",
-]
-_LONG_WORDS = 10
-_GOOD_AGREEMENT = 0.65
+_SHARES = (0.2, 0.3, 0.4)
 
 
 @dataclass(frozen=True)
@@ -58,116 +58,120 @@ class TestSet:
     def read(cls, data: Path, name: str) -> "TestSet":
         path = data / "ner" / name
         lang, start = path.name[:2], 0 if "-test" in name else 0.9
-        items = _edited(corpus_items(path, lang, start), "lang", lambda _: lang)
-        return cls(path.parent.name, lang, items)
-
-    def f1(self, predictor: Predictor, is_detected: bool = False) -> float:
-        items = _edited(self.items, "lang", lambda _: None) if is_detected else self.items
-        return score(predictor, items, None, LABELS)["entity"]["micro"]["f1"]
-
-
-def _edited(items: list[Item], key: str, edit: Callable[[str], str | None]) -> list[Item]:
-    values = (orjson.loads(item.value) for item in items)
-    return [
-        replace(item, value=orjson.dumps(value | {key: edit(value.get(key))}))
-        for item, value in zip(items, values, strict=True)
-    ]
-
-
-def _words_in(text: str) -> int:
-    return sum(any(map(str.isalpha, word)) for word in tokenize(text).words)
-
-
-def _detection(sets: list[TestSet], pipeline: Pipeline) -> None:
-    right = total = 0
-    for test in sets:
-        documents = (item.decoded(Decoder(lang_field="absent")) for item in test.items)
-        long = [each for each in documents if _words_in(each.text) >= _LONG_WORDS]
-        own = sum(result["lang"] == test.lang for result in pipeline.process(long))
-        if own < 0.98 * len(long):
-            print(f"Detection on {test.corpus} {test.lang}: {own / len(long):.1%}")
-        right, total = right + own, total + len(long)
-    print(f"Detection: {right / total:.2%} of {total:,} sentences of ten words or more.\n")
-
-
-def _by_set(sets: list[TestSet], predictors: list[Predictor]) -> None:
-    figures = [[each.f1(predictor) for predictor in predictors] for each in sets]
-    names = [[each.corpus, each.lang] for each in sets]
-    _print_with_mean(names, figures, [each.name for each in predictors])
-
-
-def _print_with_mean(names: list[list[str]], figures: list[list[float]], models: list[str]) -> None:
-    means = list(map(fmean, zip(*figures, strict=True)))
-    rows = zip([*names, ["Mean", ""]], [*figures, means], strict=True)
-    cells = [[*name, *(f"{f1:.3f}" for f1 in own)] for name, own in rows]
-    print_table(["Corpus", "Language", *models], cells)
-
-
-def _described(sets: list[DescribedSet], pipelines: list[Pipeline]) -> None:
-    scored = [[each.scored(pipeline) for pipeline in pipelines] for each in sets]
-    names = [[each.corpus, each.lang] for each in sets]
-    figures = [[each.f1() for each in own] for own in scored]
-    _print_with_mean(names, figures, [each.model for each in pipelines])
-    for pipeline, own in zip(pipelines, zip(*scored, strict=True), strict=True):
-        with_org = [each for each in own if each.counts.gold["ORG"]]
-        verdicts = [verdict for each in own for verdict in each.verdicts]
-        sure = [is_right for score, is_right in verdicts if score >= 0.9]
-        print(
-            f"{pipeline.model}: ORG {fmean(each.f1('ORG') for each in with_org):.3f}. "
-            f"Calibration error {calibration_error(verdicts):.3f}. At 0.9 or more, "
-            f"{fmean(sure):.0%} are right, of {len(sure) / len(verdicts):.0%} of the spans.\n"
+        items = corpus_items(path, lang, start)
+        values = (orjson.dumps(orjson.loads(item.value) | {"lang": lang}) for item in items)
+        return cls(
+            path.parent.name,
+            lang,
+            [replace(a, value=b) for a, b in zip(items, values, strict=True)],
         )
 
-
-def _recased(news: DescribedSet, pipelines: list[Pipeline]) -> None:
-    rows = [
-        [title, *(f"{news.recased(change).scored(each).f1():.3f}" for each in pipelines)]
-        for title, change in CASES.items()
-    ]
-    print_table([news.corpus, *(each.model for each in pipelines)], rows)
+    def f1(self, predictor: Predictor, sentences: int = 0) -> float:
+        return score(predictor, evenly(self.items, sentences), None, LABELS)["entity"]["micro"][
+            "f1"
+        ]
 
 
-def _agreement(sets: list[DescribedSet], pipeline: Pipeline) -> None:
-    f1 = {each.lang: each.scored(pipeline).f1() for each in sets}
-    low = [f"{lang} {own:.2f}" for lang, own in f1.items() if own < _GOOD_AGREEMENT]
-    print(
-        f"{pipeline.model} agrees with the teacher at {fmean(f1.values()):.3f}, and under "
-        f"{_GOOD_AGREEMENT} in {len(low)} of {len(f1)} languages: {', '.join(low)}.\n"
-    )
+class Remembering:
+    """A slow network that reads each window once, and counts the tokens that it is given.
 
+    A window's emissions depend on nothing else, so a cascade may reuse them.
+    """
 
-def _variants(sets: list[TestSet], default: Predictor) -> None:
-    exact = ModelPredictor(pipeline_for(default.name, precision="float32"))
-    pooled = score(default, [item for each in sets for item in each.items], None, LABELS)
-    print(
-        f"{default.name}: {fmean(each.f1(default, is_detected=True) for each in sets):.4f} with "
-        f"the language detected, and {fmean(each.f1(exact) for each in sets):.4f} in float32. "
-        f"Calibration error {pooled['calibration']['micro']['expected_error']:.3f}."
-    )
+    def __init__(self, network: Network) -> None:
+        self._network, self._known, self.tokens = network, dict[bytes, Emissions](), 0
+
+    def encode(self, sentences: Sentences) -> Encoded:
+        self.tokens += len(sentences.words)
+        return self._network.encode(sentences)
+
+    def submit(self, codes: Codes, lengths: Ints) -> Future[Emissions]:
+        windows = np.split(codes, lengths.cumsum()[:-1])
+        if new := {key: each for each in windows if (key := each.tobytes()) not in self._known}:
+            sizes = np.array([len(each) for each in new.values()])
+            found = self._network.engine.submit(np.concatenate([*new.values()]), sizes).result()
+            self._known.update(zip(new, np.split(found, sizes.cumsum()[:-1]), strict=True))
+        return computed(lambda: np.concatenate([self._known[each.tobytes()] for each in windows]))
 
 
 def pipeline_for(model: str, **settings: Any) -> Pipeline:
     return load_pipeline(PipelineSettings.of(model=model, **settings), MessageSettings())
 
 
-def main(data: Path, model: list[str] | None = None, spacy: bool = True) -> None:
-    """DATA is the folder of corpora that docs/training.md describes. spaCy needs `make peers`."""
-    pipelines = list(map(pipeline_for, model or _MODELS))
-    ours: list[Predictor] = [ModelPredictor(each) for each in pipelines]
-    described = list(described_sets(data))
-    for role in ("measure", "train"):
-        _described([each for each in described if each.role == role], pipelines)
-    _recased(next(each for each in described if each.corpus == "worldwide"), pipelines)
-    held_out = list(held_out_sets(data))
-    for pipeline in pipelines:
-        _agreement(held_out, pipeline)
-    first, further = ([TestSet.read(data, name) for name in own] for own in (MAIN, _FURTHER))
-    with ExitStack() as stack:
-        peers = [stack.enter_context(closing(SpacyPredictor()))] if spacy else []
-        for sets in (first, further):
-            _by_set(sets, ours + peers)
-    _variants(first, ours[0])
-    _detection(first + further, pipelines[0])
+def unfamiliar_sets(data: Path, part: str = "test") -> list[DescribedSet]:
+    """Of the corpora that no shipped model was trained on. Version 1 of two was, on Tweebank."""
+    sets = described_sets(data, part)
+    return [each for each in sets if each.role == "measure" and each.corpus != "tweebank"]
+
+
+def _summary(scored: Sequence[Scored]) -> list[str]:
+    verdicts = [verdict for each in scored for verdict in each.verdicts]
+    figures = (
+        fmean(each.f1() for each in scored),
+        fmean(each.f1("ORG") for each in scored if each.counts.gold["ORG"]),
+        calibration_error(verdicts),
+    )
+    return [f"{each:.3f}" for each in figures]
+
+
+def _pipelines(xl: Model) -> dict[str, Pipeline]:
+    small, identifier = (
+        load_model(ModelSettings(), ModelFolder.open(SMALL_MODEL)),
+        LangidIdentifier(),
+    )
+    pipelines = {
+        "Small": Pipeline(small, identifier),
+        "Large": pipeline_for(LARGE_MODEL),
+        "XL": Pipeline(xl, identifier),
+    }
+    for share in _SHARES:
+        cascade = Cascade(xl, threshold_for(small.manifest, share))
+        pipelines[f"Cascade at {share}"] = Pipeline(small, identifier, cascade=cascade)
+    return pipelines
+
+
+def main(
+    data: Path, xl: str = XL_MODEL, part: str = "test", sentences: int = 0, familiar: int = 150
+) -> None:
+    """DATA is the folder of corpora. `sentences` samples each unfamiliar file, and `familiar` each
+    of the 16 other sets, which 0 leaves out.
+    """
+    model = load_model(ModelSettings(), ModelFolder.open(xl))
+    memory = Remembering(model.network)
+    pipelines = _pipelines(model._replace(network=Network(memory.encode, memory)))
+    sets = [each.sampled(sentences) for each in unfamiliar_sets(data, part)]
+    scored, read = {}, {}
+    for name, pipeline in pipelines.items():
+        memory.tokens = 0
+        scored[name], read[name] = [each.scored(pipeline) for each in sets], memory.tokens
+    extent = (
+        f"At most {sentences:,} sentences, evenly spread, of each of" if sentences else "All of"
+    )
+    print(
+        "Entity F1 over `PER`, `LOC` and `ORG`, from raw text through the served pipeline. "
+        f"{extent} {len(sets)} {part} files of corpora that no model was trained on: "
+        f"{read['XL']:,} tokens, in int8. The cascade is the small model with XL as its second. "
+        "Calibration error is the expected one, over ten bins.\n"
+    )
+    rows = [
+        [name, *_summary(own), f"{read[name] / read['XL']:.0%}"] for name, own in scored.items()
+    ]
+    print_table(["Model", "Mean F1", "ORG", "Calibration error", "Words that XL reads"], rows)
+    shown = ["Small", "Large", "XL", f"Cascade at {_SHARES[-1]}"]
+    rows = [
+        [each.corpus, each.lang, *(f"{scored[name][at].f1():.3f}" for name in shown)]
+        for at, each in enumerate(sets)
+    ]
+    print_table(["Corpus", "Language", *shown], rows)
+    if familiar:
+        others = [TestSet.read(data, name) for name in MAIN]
+        predictors = [ModelPredictor(pipelines[name]) for name in shown]
+        means = [f"{fmean(each.f1(own, familiar) for each in others):.3f}" for own in predictors]
+        print(
+            f"On {familiar} sentences of each of {len(others)} more familiar test sets, mostly "
+            "Wikipedia. The models were trained on other parts of most of these corpora.\n"
+        )
+        print_table(["", *shown], [["Mean F1", *means]])
 
 
 if __name__ == "__main__":

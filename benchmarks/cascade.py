@@ -1,45 +1,40 @@
-"""What `--cascade` gains over the small model, and how much it hands to the large one."""
+"""The `doubts` of a model's manifest, from which `--cascade-share` takes its threshold."""
 
 from pathlib import Path
-from statistics import fmean
-from unittest.mock import patch
 
 import numpy as np
 import typer
 
-from benchmarks.accuracy import pipeline_for
-from benchmarks.described import described_sets
-from benchmarks.tables import print_table
-from orthoner._base.arrays import Bools, Ints
-from orthoner._model.crf import Spans
-from orthoner._model.folder import LARGE_MODEL, SMALL_MODEL
-from orthoner._pipeline import cascade, spans
+from benchmarks.described import DescribedSet, described_sets
+from orthoner._base.arrays import Floats, Ints
+from orthoner._engines.loading import load_model
+from orthoner._model.folder import SMALL_MODEL, ModelFolder
+from orthoner._model.label_set import LabelSet
+from orthoner._model.settings import ModelSettings
+from orthoner._pipeline.cascade import doubts
+from orthoner._pipeline.reading import ChunkReader
+from orthoner._pipeline.spans import Group, chunks_of
+from orthoner._pipeline.statistics import Statistics
+from orthoner._text.batch import TextBatch
 
 
-def main(data: Path) -> None:
-    """DATA is the folder of corpora. Figures are mean F1 over its dev files."""
-    sets = list(described_sets(data, "dev"))
-    verdicts = []
+def doubts_of(reader: ChunkReader, dev: DescribedSet) -> tuple[Floats, Ints]:
+    """Each sentence's doubt and length."""
+    chunks = chunks_of(Group(TextBatch(dev.texts), [dev.lang] * len(dev.texts)))
+    found = [(doubts(chunk, decoded), chunk.lengths) for chunk, _, decoded in reader.read(chunks)]
+    own, lengths = map(np.concatenate, zip(*found, strict=True))
+    return own, lengths
 
-    def f1(model: str, **settings: bool) -> float:
-        pipeline = pipeline_for(model, **settings)
-        return fmean(each.scored(pipeline).f1() for each in sets)
 
-    def counting(found: Spans, lengths: Ints) -> Bools:
-        verdicts.append(cascade.is_doubtful(found, lengths))
-        return verdicts[-1]
-
-    with patch.object(spans, "is_doubtful", counting):
-        small, both, large = f1(SMALL_MODEL), f1(SMALL_MODEL, cascade=True), f1(LARGE_MODEL)
-    is_reread = np.concatenate(verdicts)
-    print(f"{len(is_reread):,} sentences in {len(sets)} files.\n")
-    print_table(
-        ["Read by the large model", "F1", "Of its lead"],
-        [
-            [f"{share:.0%}", f"{own:.4f}", f"{(own - small) / (large - small):.0%}"]
-            for share, own in ((0, small), (is_reread.mean(), both), (1, large))
-        ],
-    )
+def main(data: Path, model: str = SMALL_MODEL) -> None:
+    """DATA is the folder of corpora. Each dev file weighs the same, and its labels play no part."""
+    loaded = load_model(ModelSettings(), ModelFolder.open(model))
+    reader = ChunkReader(loaded, LabelSet(loaded.manifest, "coarse"), Statistics(), with_odds=True)
+    found = [doubts_of(reader, each) for each in described_sets(data, "dev")]
+    values = np.concatenate([own for own, _ in found])
+    weights = np.concatenate([lengths / lengths.sum() for _, lengths in found])
+    marks = np.quantile(values, np.linspace(1, 0, 11), weights=weights, method="inverted_cdf")
+    print([float(f"{each:.3g}") for each in marks])
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import orjson
@@ -17,6 +17,7 @@ from orthoner._pipeline.pipeline import Pipeline
 LABELS = ["PER", "LOC", "ORG"]
 _UNKNOWN = "?"
 
+T = TypeVar("T")
 Entities = Sequence[Mapping[str, Any]]  # of one text
 
 
@@ -47,6 +48,11 @@ class DescribedSet:
 
         return replace(self, texts=list(map(each_word, self.texts)))
 
+    def sampled(self, sentences: int) -> "DescribedSet":
+        return replace(
+            self, texts=evenly(self.texts, sentences), spans=evenly(self.spans, sentences)
+        )
+
     def scored(self, pipeline: Pipeline) -> Scored:
         return self.judged(self.tagged(pipeline))
 
@@ -68,6 +74,12 @@ class DescribedSet:
             scored.counts.add([span for span in spans if span.label in self.labels], found)
             scored.verdicts += ((score, span in spans) for span, score in found.items())
         return scored
+
+
+def evenly(items: list[T], most: int) -> list[T]:
+    """At most that many, evenly spread. All for 0."""
+    count = min(most or len(items), len(items))
+    return [items[number * len(items) // count] for number in range(count)]
 
 
 def described_sets(data: Path, part: str = "test", corpus: str = "*") -> Iterator[DescribedSet]:

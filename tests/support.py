@@ -32,8 +32,10 @@ DATA = Path(os.environ.get("ORTHONER_TEST_DATA", ROOT.parent / "shared" / "data"
 TAGS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
 FINGERPRINT = "0" * 64
 
+# In CI, a `shared` folder without the corpora is a fault, so the tests run there and fail.
 needs_data = pytest.mark.skipif(
-    not DATA.is_dir(), reason="the corpora are absent: see docs/training.md and ORTHONER_TEST_DATA"
+    not DATA.is_dir() and not (os.environ.get("CI") and (ROOT.parent / "shared").is_dir()),
+    reason="the corpora are absent: see docs/training.md and ORTHONER_TEST_DATA",
 )
 
 

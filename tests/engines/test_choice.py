@@ -1,9 +1,12 @@
 """Which model serves when none is named."""
 
-import orjson
+import shutil
 
+import orjson
+import pytest
+
+import orthoner
 from orthoner._engines.choice import chosen_model
-from orthoner._model.folder import ModelFolder, find_model
 from orthoner._model.settings import ModelSettings
 from orthoner._ops.local.server import claim_port
 from tests.harness.servers import LocalServer
@@ -15,12 +18,17 @@ def test_in_process_it_is_the_small_model(tagger):
     assert tagger.tag(["Rain."])[0]["model"] == "multilingual-small:1"
 
 
-def test_a_users_later_version_of_the_first_model_stays_their_default(tmp_path, monkeypatch):
-    own = tmp_path / "model_repo" / "multilingual" / "2"
-    own.mkdir(parents=True)
-    (own / "manifest.json").touch()
+@pytest.mark.parametrize("name", ["multilingual", "multilingual:1"])
+def test_the_model_that_no_longer_ships_is_refused_with_the_upgrade_step(name):
+    with pytest.raises(orthoner.SetupError, match=r"no longer ships.*Use multilingual-small"):
+        orthoner.load(name)
+
+
+def test_a_users_own_copy_of_it_opens_by_name_and_is_not_the_default(toy, tmp_path, monkeypatch):
+    shutil.copytree(toy.path, tmp_path / "model_repo" / "multilingual" / "2")
     monkeypatch.chdir(tmp_path)
-    assert find_model(chosen_model(ModelSettings())).resolve() == own
+    assert orthoner.load("multilingual", lang="en").tag(["Rain."])[0]["model"] == "toy:1"
+    assert chosen_model(ModelSettings()) == "multilingual-small"
 
 
 def test_with_triton_it_is_the_best_that_the_server_holds(triton):
@@ -29,16 +37,15 @@ def test_with_triton_it_is_the_best_that_the_server_holds(triton):
     assert "Using multilingual-large:1" in done.stderr
 
 
-def test_a_worker_waits_for_a_server_that_holds_only_the_first_model(
+def test_a_worker_waits_for_a_server_that_holds_only_the_small_model(
     linux, topics, start_worker, tmp_path
 ):
-    ModelFolder.open("multilingual").lexicon()  # A first download would outlast the wait.
     port = claim_port()
     worker = start_worker(topics, "--triton", f"127.0.0.1:{port}")
     worker.wait_for("Trying again")
-    only_first = ("--set=model-control-mode=explicit", "--set=load-model=multilingual")
-    with LocalServer("triton", tmp_path, "--port", port, *only_first) as server:
+    only_small = ("--set=model-control-mode=explicit", "--set=load-model=multilingual-small")
+    with LocalServer("triton", tmp_path, "--port", port, *only_small) as server:
         server.ready()
         topics.publish([document("a")])
         topics.wait_until_committed(worker)
-    assert [result["model"] for result in results(topics)] == ["multilingual:1"]
+    assert [result["model"] for result in results(topics)] == ["multilingual-small:1"]

@@ -16,14 +16,13 @@ import trustme
 import orthoner
 from orthoner import UnavailableError
 from orthoner._base.kernels.library import RUNNABLE
-from orthoner._engines.encoding import english_codes
 from orthoner._engines.format1 import MAX_BATCH_SIZE
+from orthoner._engines.loading import load_network
+from orthoner._engines.network import Sentences
 from orthoner._engines.probe import INT8_TOLERANCE
-from orthoner._engines.runtimes import load_runtime
-from orthoner._model.folder import ModelFolder
+from orthoner._model.folder import LARGE_MODEL, ModelFolder
 from orthoner._model.settings import ModelSettings
 from orthoner._ops.local.server import claim_port
-from orthoner._text.words import Words
 from tests.builds import using_build
 from tests.harness.audit import essence
 from tests.harness.servers import LocalServer, Topics, wait_until
@@ -33,10 +32,14 @@ from tests.support import run_cli
 RAIN = ["Rain", "in", "Lisbon"]
 
 
-@pytest.fixture(scope="module", params=["multilingual", "multilingual-large"])
+@pytest.fixture(
+    scope="module", params=["vectors", "codes", pytest.param("transformer", marks=pytest.mark.slow)]
+)
 def folder(request):
-    """A model of each format."""
-    return ModelFolder.open(request.param)
+    """A model with each kind of encoder."""
+    if request.param == "codes":
+        return ModelFolder.open(LARGE_MODEL)
+    return request.getfixturevalue("toy" if request.param == "vectors" else "shipped_transformer")
 
 
 @pytest.fixture(scope="module")
@@ -45,13 +48,20 @@ def lexicon(folder):
 
 
 @pytest.fixture
-def open_runtime(folder, lexicon):
+def address(linux, folder, request):
+    """Of a Triton that serves the model."""
+    is_shipped = folder.manifest.encoder == "codes"
+    return request.getfixturevalue("triton" if is_shipped else "repository_triton")
+
+
+@pytest.fixture
+def open_network(folder, lexicon):
     with ExitStack() as stack:
 
         def opened(**settings):
-            runtime = load_runtime(ModelSettings(**settings), folder, lexicon)
-            stack.callback(runtime.engine.close)
-            return runtime
+            network = load_network(ModelSettings(**settings), folder, lexicon)
+            stack.callback(network.engine.close)
+            return network
 
         yield opened
 
@@ -59,18 +69,22 @@ def open_runtime(folder, lexicon):
 @pytest.fixture(
     params=["int8", "int8 without AVX2", "float32", pytest.param("triton", marks=pytest.mark.slow)]
 )
-def runtime(request, open_runtime):
+def network(request, open_network):
     if request.param == "int8 without AVX2":
         with using_build(RUNNABLE[-1]):
-            return open_runtime()
+            return open_network()
     if request.param == "triton":
-        return open_runtime(triton=request.getfixturevalue("triton"))
-    return open_runtime(precision=request.param)
+        return open_network(triton=request.getfixturevalue("address"))
+    return open_network(precision=request.param)
 
 
-def submit(runtime, *sentences):
-    codes = english_codes(runtime.encode, [word for each in sentences for word in each])
-    return runtime.engine.submit(codes, np.array(list(map(len, sentences))))
+def emissions(network, *sentences):
+    return network.emissions(Sentences.of(*sentences))
+
+
+def submit(network, *sentences):
+    codes, lengths, *_ = network.encode(Sentences.of(*sentences))
+    return network.engine.submit(codes, lengths)
 
 
 def statistics(address, model):
@@ -81,73 +95,73 @@ def statistics(address, model):
 
 
 class TestEveryEngine:
-    def test_it_gives_the_manifests_emissions(self, runtime, folder):
+    def test_it_gives_the_manifests_emissions(self, network, folder, request):
         probe = folder.manifest.probe
-        runtime.engine.check()
-        tolerance = INT8_TOLERANCE if getattr(runtime.engine, "is_quantised", False) else 0.01
-        emissions = submit(runtime, probe.words).result()
-        assert emissions.dtype == np.float32
-        assert emissions == pytest.approx(np.array(probe.emissions), abs=tolerance)
+        network.engine.check()
+        tolerance = INT8_TOLERANCE if "int8" in request.node.name else 0.02
+        found = emissions(network, probe.words)
+        assert found.dtype == np.float32
+        assert found == pytest.approx(np.array(probe.emissions), abs=tolerance)
 
-    def test_a_ragged_batch_gives_each_sentence_what_it_gets_alone(self, runtime):
+    def test_a_ragged_batch_gives_each_sentence_what_it_gets_alone(self, network):
         sentences = [RAIN, ["NATO", "北", "7", "von"] * 32, ["Oslo"], RAIN * 3, RAIN[::-1]]
-        alone = np.concatenate([submit(runtime, each).result() for each in sentences])
-        assert submit(runtime, *sentences).result() == pytest.approx(alone, abs=1e-4)
+        alone = np.concatenate([emissions(network, each) for each in sentences])
+        assert emissions(network, *sentences) == pytest.approx(alone, abs=1e-4)
 
-    def test_it_takes_more_sentences_than_a_server_does_at_once(self, runtime):
+    def test_it_takes_more_sentences_than_a_server_does_at_once(self, network):
         count = MAX_BATCH_SIZE + 1
-        expected = np.tile(submit(runtime, RAIN).result(), (count, 1))
-        assert submit(runtime, *[RAIN] * count).result() == pytest.approx(expected, abs=1e-4)
+        expected = np.tile(emissions(network, RAIN), (count, 1))
+        assert np.allclose(emissions(network, *[RAIN] * count), expected, rtol=0, atol=1e-4)
 
-    def test_futures_may_be_awaited_in_any_order(self, runtime):
-        futures = [submit(runtime, RAIN * copies) for copies in (40, 1, 5)]
-        assert [len(future.result()) for future in reversed(futures)] == [15, 3, 120]
+    def test_futures_may_be_awaited_in_any_order(self, network):
+        futures = [submit(network, *[RAIN] * copies) for copies in (40, 1, 5)]
+        five, one, forty = (len(future.result()) for future in reversed(futures))
+        assert (five, forty) == (5 * one, 40 * one)
 
-    def test_a_code_does_not_depend_on_the_words_and_languages_beside_it(self, runtime):
-        words, languages = ["Haus", "дом", "Haus", "Rain"], ["ru", "en", "de"]
-        language_of = np.array([2, 0, 1, 1])
-        together, _ = runtime.encode(Words.of(words), languages, language_of)
-        alone = [
-            runtime.encode(Words.of([word]), languages, language_of[[index]])[0]
-            for index, word in enumerate(words)
-        ]
-        found, expected = (
-            runtime.engine.submit(codes, np.array([4])).result()
-            for codes in (together, np.concatenate(alone))
+    def test_a_sentence_does_not_depend_on_the_languages_beside_it(self, network, open_network):
+        sentences = [["Haus", "Rain"], ["дом", "Haus"], ["Haus", "Rain"]]
+        mixed = Sentences.of(*sentences)._replace(
+            languages=["de", "en"], language_of=np.array([1, 1, 0])
         )
-        assert found == pytest.approx(expected, abs=0.05)
+        found = network.emissions(mixed)
+        fresh = open_network(precision="float32")
+        alone = [
+            fresh.emissions(Sentences.of(e, lang=lang))
+            for e, lang in zip(sentences, ["en", "en", "de"], strict=True)
+        ]
+        assert found == pytest.approx(np.concatenate(alone), abs=INT8_TOLERANCE)
 
-    def test_a_failure_comes_through_the_future(self, runtime):
-        too_wide = np.tile(english_codes(runtime.encode, RAIN), 2)
-        assert runtime.engine.submit(too_wide, np.array([3])).exception() is not None
-        assert len(submit(runtime, RAIN).result()) == 3
+    def test_a_failure_comes_through_the_future(self, network):
+        codes, lengths, *_ = network.encode(Sentences.of(RAIN))
+        assert network.engine.submit(np.tile(codes, 2), lengths).exception() is not None
+        assert len(emissions(network, RAIN)) == 3
 
 
-def test_concurrent_requests_of_like_length_are_merged(triton, folder, open_runtime):
+def test_concurrent_requests_of_like_length_are_merged(address, folder, open_network):
     sentences = [["word"] * length for length in (9, 11, 14)] * 20
-    remote, reference = open_runtime(triton=triton), open_runtime(precision="float32")
-    codes = english_codes(remote.encode, ["word"] * 14)
-    before = statistics(triton, folder.manifest.name)
+    remote, reference = open_network(triton=address), open_network(precision="float32")
+    encoded = [remote.encode(Sentences.of(each)) for each in sentences]
+    before = statistics(address, folder.manifest.name)
 
     def since_before():
-        return statistics(triton, folder.manifest.name) - before
+        return statistics(address, folder.manifest.name) - before
 
-    futures = [remote.engine.submit(codes[: len(s)], np.array([len(s)])) for s in sentences]
-    emissions = np.concatenate([future.result() for future in futures])
+    futures = [remote.engine.submit(each.codes, each.lengths) for each in encoded]
+    found = [each.for_tokens(own.result()) for each, own in zip(encoded, futures, strict=True)]
     # Triton's counts can lag behind its answers.
     wait_until(lambda: since_before()[0] >= 60, "Triton to count every request", 10)
     _, executions = since_before()
     assert executions < 60
-    assert emissions == pytest.approx(submit(reference, *sentences).result(), abs=1e-3)
+    assert np.concatenate(found) == pytest.approx(emissions(reference, *sentences), abs=0.02)
 
 
-def test_a_document_with_more_sentences_than_a_request_holds(triton, folder):
+def test_a_document_with_more_sentences_than_a_request_holds(triton):
     text = "It is raining in Lisbon. " * (4 * MAX_BATCH_SIZE + 1)
-    with orthoner.load(folder.path, triton=triton) as remote:
+    with orthoner.load(LARGE_MODEL, triton=triton) as remote:
         [result] = remote.tag([text])
     assert len(result["entities"]) == 4 * MAX_BATCH_SIZE + 1
     assert essence(result) == essence(
-        orthoner.load(folder.path, precision="float32").tag([text])[0]
+        orthoner.load(LARGE_MODEL, precision="float32").tag([text])[0]
     )
 
 
@@ -169,7 +183,7 @@ def test_a_triton_that_is_down_is_an_outage(tagger):
         orthoner.load(triton=f"127.0.0.1:{claim_port()}")
 
 
-def test_the_engine_reports_an_outage_after_one_request(open_runtime):
+def test_the_engine_reports_an_outage_after_one_request(open_network):
     requests = []
 
     def refuse(request, context):
@@ -182,7 +196,7 @@ def test_the_engine_reports_an_outage_after_one_request(open_runtime):
     address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
     server.start()
     try:
-        error = submit(open_runtime(triton=address), RAIN).exception()
+        error = submit(open_network(triton=address), RAIN).exception()
         assert (type(error), len(requests)) == (UnavailableError, 1)
         done = run_cli("tag", "-", "--triton", address, stdin=document("a"))
     finally:
@@ -192,21 +206,22 @@ def test_the_engine_reports_an_outage_after_one_request(open_runtime):
 
 
 def copy_as(folder, repository, version):
-    """The first model under another version number."""
-    target = shutil.copytree(folder.path, repository / "multilingual" / str(version))
+    """The model under another version number."""
+    target = shutil.copytree(folder.path, repository / folder.manifest.name / str(version))
     shutil.copy(folder.path.parent / "config.pbtxt", target.parent)
     manifest = msgspec.structs.replace(folder.manifest, version=version)
     (target / "manifest.json").write_bytes(msgspec.json.encode(manifest))
     return target
 
 
-def test_workers_pin_their_version_and_refuse_another_model(linux, kafka, start_worker, tmp_path):
+def test_workers_pin_their_version_and_refuse_another_model(
+    linux, kafka, start_worker, toy, tmp_path
+):
     import torch
 
-    folder = ModelFolder.open("multilingual")
-    old, new = (copy_as(folder, tmp_path / "served", version) for version in (1, 2))
+    old, new = (copy_as(toy, tmp_path / "served", version) for version in (1, 2))
     # Triton's version 3 is not the workers' version 3, and it has no version 4.
-    swapped = copy_as(folder, tmp_path / "served", 3) / "model.pt"
+    swapped = copy_as(toy, tmp_path / "served", 3) / "model.pt"
     model = torch.jit.load(swapped)
     model.context.output.bias.data += 1
     model.save(swapped)
@@ -227,15 +242,15 @@ def test_workers_pin_their_version_and_refuse_another_model(linux, kafka, start_
         topics.publish({"value": document(n), "partition": n} for n in range(2))
         topics.wait_until_committed()
         assert {result["model"] for result in results(topics)} == {
-            "multilingual:1",
-            "multilingual:2",
+            "toy:1",
+            "toy:2",
         }
 
         for version, message in (
             (3, "holds another model"),
-            (4, "must serve multilingual version 4"),
+            (4, "must serve toy version 4"),
         ):
-            own = copy_as(folder, tmp_path / "own", version)
+            own = copy_as(toy, tmp_path / "own", version)
             worker = start_worker(topics, "--triton", server.address, "--model", own)
             assert worker.wait_for(message).popen.wait(30) == 1
 

@@ -66,7 +66,7 @@ def test_a_model_that_is_loading_is_waited_for_and_an_absent_one_is_not(linux, t
         tritonclient.grpc.InferenceServerClient(server.ready().address) as client,
         ThreadPoolExecutor(1) as background,
     ):
-        with pytest.raises(SetupError, match="serves none of multilingual-large version 1"):
+        with pytest.raises(SetupError, match=r"serves none of .*multilingual-large version 1"):
             orthoner.load(triton=server.address)
 
         def states():

@@ -1,60 +1,61 @@
-"""The model card's figures hold."""
-
-from contextlib import closing
+"""The shipped models keep their measured accuracy."""
 
 import pytest
 
 from benchmarks import accuracy
-from benchmarks.described import described_sets
 from orthoner._evaluation.predictions import ModelPredictor
-from orthoner._messages.settings import MessageSettings
-from orthoner._pipeline.loading import load_pipeline
-from orthoner._pipeline.settings import PipelineSettings
+from orthoner._model.folder import LARGE_MODEL, SMALL_MODEL
 from tests.support import DATA, needs_data
 
 pytestmark = [needs_data, pytest.mark.slow]
 
 MARGIN = 0.02
-DOCUMENTED_F1 = {
-    "wikineural/de-test.tsv.gz": 0.915,
-    "wikineural/en-test.tsv.gz": 0.854,
-    "wikineural/es-test.tsv.gz": 0.933,
-    "wikineural/fr-test.tsv.gz": 0.888,
-    "wikineural/it-test.tsv.gz": 0.885,
-    "wikineural/nl-test.tsv.gz": 0.923,
-    "wikineural/pl-test.tsv.gz": 0.904,
-    "wikineural/pt-test.tsv.gz": 0.930,
-    "wikineural/ru-test.tsv.gz": 0.749,
-    "wikigold/en-test.txt.gz": 0.753,
-    "germeval/de-test.tsv.gz": 0.744,
-    "uner/en-test.iob2.gz": 0.707,
-    "uner/da-test.iob2.gz": 0.764,
-    "uner/zh-test.iob2.gz": 0.696,
-    "anercorp/ar-test.txt.gz": 0.705,
-    "masakhaner/sw-test.txt.gz": 0.566,
-    "wikiner/en-test.txt.gz": 0.855,
+MEASURED_F1 = {  # of the small model and the large one
+    "wikineural/de-test.tsv.gz": (0.910, 0.914),
+    "wikineural/en-test.tsv.gz": (0.847, 0.851),
+    "wikineural/es-test.tsv.gz": (0.931, 0.930),
+    "wikineural/fr-test.tsv.gz": (0.886, 0.890),
+    "wikineural/it-test.tsv.gz": (0.880, 0.882),
+    "wikineural/nl-test.tsv.gz": (0.929, 0.931),
+    "wikineural/pl-test.tsv.gz": (0.887, 0.889),
+    "wikineural/pt-test.tsv.gz": (0.932, 0.932),
+    "wikineural/ru-test.tsv.gz": (0.767, 0.769),
+    "wikigold/en-test.txt.gz": (0.774, 0.777),
+    "germeval/de-test.tsv.gz": (0.762, 0.767),
+    "uner/en-test.iob2.gz": (0.724, 0.741),
+    "uner/da-test.iob2.gz": (0.802, 0.804),
+    "uner/zh-test.iob2.gz": (0.722, 0.725),
+    "anercorp/ar-test.txt.gz": (0.719, 0.724),
+    "masakhaner/sw-test.txt.gz": (0.768, 0.772),
+    "wikiner/en-test.txt.gz": (0.821, 0.825),
 }
 
 
 @pytest.fixture(scope="module")
-def predictor():
-    model = PipelineSettings.of(model="multilingual:1")
-    with closing(load_pipeline(model, MessageSettings())) as pipeline:
-        yield ModelPredictor(pipeline)
+def pipelines():
+    return {model: accuracy.pipeline_for(model) for model in (SMALL_MODEL, LARGE_MODEL)}
 
 
-@pytest.mark.parametrize(("corpus", "documented"), DOCUMENTED_F1.items())
-def test_entity_f1_is_near_the_documented_figure(predictor, corpus, documented):
-    assert accuracy.TestSet.read(DATA, corpus).f1(predictor) >= documented - MARGIN
+@pytest.fixture(scope="module")
+def unfamiliar():
+    sets = accuracy.unfamiliar_sets(DATA)
+    assert len(sets) == 13
+    return sets
+
+
+@pytest.mark.parametrize("corpus", MEASURED_F1)
+def test_f1_on_a_familiar_corpus_is_near_the_measured_figure(pipelines, corpus):
+    test = accuracy.TestSet.read(DATA, corpus)
+    for pipeline, measured in zip(pipelines.values(), MEASURED_F1[corpus], strict=True):
+        assert test.f1(ModelPredictor(pipeline)) >= measured - MARGIN, pipeline.model
 
 
 @pytest.mark.parametrize(
-    ("model", "unseen", "english_news"),
-    [("multilingual-small", 0.639, 0.711), ("multilingual-large", 0.642, 0.718)],
+    ("model", "mean", "english_news"), [(SMALL_MODEL, 0.639, 0.711), (LARGE_MODEL, 0.642, 0.718)]
 )
-def test_the_distilled_models_keep_their_f1_on_unseen_corpora(model, unseen, english_news):
-    sets = [each for each in described_sets(DATA) if each.role == "measure"]
-    with closing(accuracy.pipeline_for(model)) as pipeline:
-        f1 = {(each.corpus, each.lang): each.scored(pipeline).f1() for each in sets}
-    assert sum(f1.values()) / len(f1) >= unseen - MARGIN
+def test_f1_on_unfamiliar_corpora_is_near_the_measured_figure(
+    pipelines, unfamiliar, model, mean, english_news
+):
+    f1 = {(each.corpus, each.lang): each.scored(pipelines[model]).f1() for each in unfamiliar}
+    assert sum(f1.values()) / len(f1) >= mean - MARGIN
     assert f1["worldwide", "en"] >= english_news - MARGIN

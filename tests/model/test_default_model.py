@@ -28,24 +28,24 @@ def test_a_result_does_not_depend_on_its_batch(tagger):
         assert scores[0] == pytest.approx(scores[1], abs=1e-3)
 
 
-def test_a_matrix_is_orthogonal_and_kept_only_where_it_won(tagger):
-    lexicon = ModelFolder.open("multilingual").lexicon()
-    assert len(lexicon.languages) == 81
+def test_a_matrix_is_orthogonal_and_kept_only_where_it_won():
+    lexicon = ModelFolder.open("").lexicon()
+    assert len(lexicon.languages) == 94
     for code, language in lexicon.languages.items():
         contests = [each for each in (language.precision_at_1, language.dev_f1) if each]
         has_won = bool(contests) and all(each.fitted > each.identity for each in contests)
         matrix = lexicon.alignments[code].matrix
         assert (language.matrix == "fitted") == (matrix is not None) == has_won
-        assert matrix is None or np.abs(matrix @ matrix.T - np.eye(300)).max() < 1e-3
+        assert matrix is None or np.abs(matrix @ matrix.T - np.eye(len(matrix))).max() < 1e-3
 
 
 def test_a_newer_local_version_does_not_hide_the_bundled_one(tmp_path, monkeypatch):
-    local = tmp_path / "model_repo" / "multilingual" / "99"
+    local = tmp_path / "model_repo" / "multilingual-small" / "99"
     local.mkdir(parents=True)
     (local / "manifest.json").touch()
     monkeypatch.chdir(tmp_path)
-    assert find_model("multilingual").resolve() == local.resolve()
-    assert find_model("multilingual:1").name == "1"
+    assert find_model("multilingual-small").resolve() == local.resolve()
+    assert find_model("multilingual-small:1").name == "1"
 
 
 @pytest.mark.parametrize("model", ["multilingual-small", "multilingual-large"])
