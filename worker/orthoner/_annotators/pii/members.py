@@ -25,7 +25,7 @@ _HEADING = re.compile(
 _LINE = re.compile(r"\n[^\n]+")
 _CELLS = {each: re.compile(rf'(?:(?<=\n)|[{each}])( ?"[^"]*"|[^{each}]*)') for each in ",;\t|"}
 _DATE = re.compile(NUMERIC_DATE)
-_MOSTLY_DIGITS = re.compile(r"(?:\D{0,6}\d){5}.{0,40}")
+_PHONE = re.compile(r"(?!\d+\.\d*[1-9]\d*$)(?:\D{0,6}\d){5}.{0,40}")  # but no fraction
 
 
 def _has_digit(value: str) -> bool:
@@ -40,26 +40,31 @@ def _is_code(value: str) -> bool:
     return len(value) <= 64 and (_has_digit(value) or (_is_token(value) and len(value) > 4))
 
 
-def _is_secret(value: str) -> bool:
+def _is_filled(value: str) -> bool:
     return value.strip("*•").lower() not in ("", "null", "none", "true", "false")
 
 
-# The first cue that fits gives the label, and the test that the whole value must pass.
+def _is_login(value: str) -> bool:
+    return _is_token(value) or (" " in value and not _has_digit(value))
+
+
+# The first kind of cue that fits gives the label, and the test that the whole value must pass.
 _WHOLE_VALUES: list[tuple[str, str, Callable[[str], bool]]] = [
-    ("password", "SECRET", _is_secret),
+    ("password", "SECRET", _is_filled),
     ("passcode", "SECRET", _has_digit),
-    ("key", "SECRET", lambda value: len(value) >= 6 and _is_secret(value)),
+    ("key", "SECRET", lambda value: len(value) >= 8 and _is_filled(value)),
     ("birth", "BIRTH_DATE", _has_digit),
-    ("phone", "PHONE", lambda value: bool(_MOSTLY_DIGITS.fullmatch(value))),
-    ("login", "USERNAME", lambda value: _is_token(value) or not _has_digit(value) and " " in value),
+    ("phone", "PHONE", lambda value: bool(_PHONE.fullmatch(value))),
     ("document", "ID", _is_code),
-    ("number", "ID", _is_code),
+    ("person_number", "ID", _is_code),
+    ("login", "USERNAME", _is_login),
     ("user", "USERNAME", _is_token),
-    ("postcode", "ADDRESS", _has_digit),
-    ("street", "ADDRESS", _is_secret),
+    ("postcode", "ADDRESS", lambda value: len(value) <= 10 and _has_digit(value)),
+    ("street_field", "ADDRESS", _is_filled),
+    ("flat", "ADDRESS", _has_digit),
+    ("box", "ADDRESS", _has_digit),
     ("address", "ADDRESS", lambda value: " " in value or not value.isascii()),
 ]
-_STREETS = frozenset({"street_field", "flat", "box"})
 
 
 class Member(NamedTuple):
@@ -77,25 +82,22 @@ def member_named(path: str) -> Member:
         name = [*step, *name]
         if not all(map(_is_general, name)):
             break
-    heading = " ".join(name).lower()
+    heading = f"{' '.join(name).lower()}: "
     cues = [cue for cue in cues_in(heading) if "id" not in cue.kinds or cue.start == 0]
     if not cues:
         return Member()
-    # Its last cue must be its head: not `password_policy`, nor `phone_model`.
-    cue, kinds = cues[-1], set(cues[-1].kinds)
-    rest = heading[cue.end :].split()
-    if not all(map(_is_general, rest)):
-        return Member()
-    is_numbered = "number" in kinds or any(folded(word) in words("number") for word in name)
-    kinds.discard("number")
-    if is_numbered and kinds & {"holder", "user", "card"} and "document" not in kinds:
-        kinds = {"phone"} if any("phone" in each.kinds for each in cues) else {"number"}
-    if kinds & _STREETS or heading.startswith(("street", "address line"), cue.start):
-        kinds.add("street")
-    for kind, label, fits in _WHOLE_VALUES:
-        if kind in kinds and not ("date" in rest and kind != "birth"):
-            return Member(f"{heading}: ", label, fits)
-    return Member(f"{heading}: ")
+    # For the whole value, its last cue must be its head: not `password_policy` or `phone_model`.
+    kinds, rest = set(cues[-1].kinds), heading[cues[-1].end : -2].split()
+    if not all(map(_is_general, rest)) or ("date" in rest and "birth" not in kinds):
+        return Member(heading)
+    if "number" in kinds or any(folded(word) in words("number") for word in name):
+        is_phone = any("phone" in cue.kinds for cue in cues)
+        if kinds & {"holder", "user", "card"}:
+            kinds.add("phone" if is_phone else "person_number")
+        if "address" in kinds:
+            kinds.add("street_field")
+    whole = ((label, fits) for kind, label, fits in _WHOLE_VALUES if kind in kinds)
+    return Member(heading, *next(whole, ()))
 
 
 def cells_in(text: str) -> Iterator[Match]:

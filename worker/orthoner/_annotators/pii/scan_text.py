@@ -20,7 +20,7 @@ _WORD = re.compile(rf"[{UNSPACED}]+|[^\s!-@\[-`{{-~°№«»“”„‘’„،
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _NUMBER_SIGN = re.compile("[#№°]|[号號]|编码|번호|เลข")
 _WORDS_BEFORE = re.compile(r"(?:[^\W\d]+[ .°'’]{1,2}){1,3}\Z")
-_OPENS_NEXT_VALUE = re.compile(r"\w*[\s.:=#(+\"']{0,4}[\d\0]|\w* ?[:=]")
+_OPENS_NEXT_VALUE = re.compile(r"\w*[ \t.:=#(+\"']{0,4}[\d\0]|\w* ?[:=]")
 _NEXT_WORD = re.compile(r" ?([^\W\d]+|[%€$£₽])")
 _LONGEST_ABBREVIATION = 6
 _WORDS_IN_A_STOP = 3  # The end of a sentence parts a cue from a value as so many words do.

@@ -111,7 +111,7 @@ _LEAD = f"(?:{_PART}#?[NF]L?,?(?=[NFCS])|(?:[ZP],?p?C{{1,2}}|FC),(?=[BDSsC]))?"
 _STREETS = (
     # Calle Mayor 5
     rf"(?:{_FIRST}|Y(?=B))?(?:B\.?{_NAME}(?:p{{0,2}}l){{0,2}}|[Dbd]{_NAME})"
-    rf"(?:{_HOUSE}|,?U[Nf](?:,N)?|,?Y(?=[,.|UW]|$)|(?=,?[ZP]C))",
+    rf"(?:{_HOUSE}|,?U[Nf](?:,N)?|,O|,?Y(?=[,.|UW]|$)|(?=,?[ZP]C))",
     rf"b{_LOWER_NAME}{_HOUSE}(?=[,.|]|$)",
     rf"wp{{0,2}}C(?:p?C){{0,3}}{_HOUSE}(?!l)",  # via Roma 5
     rf"(?:{_FIRST})?[BD]{_LOWER_NAME}{_HOUSE}(?!ll)",  # calle mayor 5

@@ -14,11 +14,12 @@ from orthoner._annotators.pii.scan_text import TAKEN
 from orthoner._annotators.rule_finder import Match
 
 # A label goes on with its value, and a question with its answer. Any other line may go on too,
-# but not after a blank line, nor with a label, a list's item or a log's time.
+# but not after a blank line, nor with a label, a list's item, a log's time or a table's row.
 _WRAP = re.compile(
     r"\n(?:(?<=\?\n)\n?|(?<=:\n)\n?+(?![^\W\d][\w ]{0,24}(?::\s|=))"
     r"|(?<![\n:]\n)(?!\n|[^\W\da-z][^\d\n:]{0,24}:(?!//)|[A-Z_]{2,40}=|\d\d?[.)] [^\W\d]|[-*•] \D"
-    r"|\d{4}-\d\d-\d\d[ T]\d\d:|\d\d:\d\d))"
+    r"|\d{4}-\d\d-\d\d[ T]\d\d:|\d\d:\d\d"
+    r"|\||[^\n\t]{0,80}+\t|(?:[^\n,;]{0,40}+(?<=[!-~])[,;](?!\d{3}\b)(?=[!-~])){2}))"
 )
 # A line may be cut at a joining sign, or anywhere in a script without spaces.
 _IN_TOKEN = re.compile(
