@@ -19,8 +19,8 @@ def prepare(
 ) -> None:
     """Build and check a model's weights, the detector and the tables of --link.
 
-    Then it needs no network. They go to ORTHONER_CACHE, or else to ~/.cache/orthoner. For multilingual-xl it downloads
-    the base model, 2.2 GB, unless ORTHONER_BASE names a folder that holds it.
+    They go to ORTHONER_CACHE, or else to ~/.cache/orthoner, and then need no network. For
+    multilingual-xl it downloads the base, 2.2 GB, unless ORTHONER_BASE names its folder.
 
     `orthoner prepare --model multilingual-xl`
     """
