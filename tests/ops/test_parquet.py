@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import tracemalloc
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -14,6 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from orthoner import Entity, Result, SetupError
+from orthoner._data.sources.parquet import ParquetTable
 from orthoner._messages.documents import Decoder, Document
 from orthoner._messages.settings import MessageSettings
 from orthoner._ops.replay import run
@@ -69,6 +71,16 @@ def test_a_folder_of_parts_is_one_table():
     for row in (0, 1):
         pq.write_table(pa.table(COLUMNS).slice(row, 1), f"export/day=1/part-{row}.parquet")
     assert documents("export") == DOCUMENTS
+
+
+def test_large_rows_are_read_a_few_at_a_time():
+    pq.write_table(pa.table({"text": [f"{n:1000000}" for n in range(60)]}), "a.parquet")
+    tracemalloc.start()
+    try:
+        assert sum(1 for _ in ParquetTable(Path("a.parquet")).documents([])) == 60
+        assert tracemalloc.get_traced_memory()[1] < 30_000_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_paths_lead_into_nested_columns():

@@ -34,6 +34,8 @@ def invoke(command, name, content, *flags):
         ("a.csv", f"{MAIL},1\nb,2\n"),
         ("a.csv", f"mail\n{MAIL}\n"),
         ("a.tsv", f"a\tb\n{MAIL}\tc, d\n"),
+        ("a.csv", f'no;mail\n1;"Hi, all,\nwrite, please,\nto, say, {MAIL}"\n'),
+        ("a.tsv", ""),
         ("a.log", f"Dear all,\n\n  write to {MAIL}\n"),
     ],
 )

@@ -20,7 +20,7 @@ from orthoner._transport.settings import ConnectionSettings
 from tests.harness.proxy import Proxy
 from tests.harness.servers import Topics, wait_until
 from tests.servers import connector_for, settings_for
-from tests.transport.test_transports import joined, next_batch
+from tests.transport.test_transports import joined, next_batch, values
 
 
 @pytest.fixture
@@ -165,3 +165,18 @@ def test_an_empty_answer_wipes_the_epoch_that_would_show_a_cut_log(topics):
             transport.receive(answered.set)
             assert answered.wait(30)
         assert transport._consumer._subscription.assignment[partition].position.leader_epoch == 0
+
+
+def test_a_fetch_would_leave_out_a_partition_whose_records_are_in_hand(kafka):
+    """It would then wait out its whole time on the idle partition."""
+    topics = Topics.create(kafka, partitions=2)
+    options = ("fetch_max_wait_ms=50000", "request_timeout_ms=60000")
+    with closing(joined(connector_for(topics, settings_for(topics), *options).connect())) as own:
+        topics.publish([{"value": b"a", "partition": 0}])
+        answered = threading.Event()
+        own.receive(answered.set)
+        assert answered.wait(30)
+        own._reader._steps.fetch(lambda: None)  # as when an answer arrives just after `take`
+        assert values(next_batch(own)) == [b"a"]
+        topics.publish([{"value": b"b", "partition": 0}])
+        assert values(next_batch(own)) == [b"b"]

@@ -31,7 +31,7 @@ OUTPUT = SerializationContext("out", MessageField.VALUE)
 
 
 def cleaned(registry, value, headers=(), input_format="registry", **redaction):
-    """The value that a worker would publish."""
+    """The value that a worker would publish, or the detail of its dead letter."""
     messages = MessageSettings(
         input_format=input_format, registry_url=registry.url, emit="record", lang="en"
     )
@@ -40,8 +40,7 @@ def cleaned(registry, value, headers=(), input_format="registry", **redaction):
     encoder = encoder_for(OutputSettings(), messages, "out")
     replier = Replier(pipeline, decoder_for(messages), "out", "dead", encoder)
     [reply] = replier.reply([Record("in", 0, 0, 0, None, value, list(headers))], lambda _: 10**6)
-    assert reply.kind == "result", reply.message.headers
-    return reply.message.value
+    return dict(reply.message.headers).get("orthoner-detail", reply.message.value)
 
 
 def logical(kind, name, **more):
@@ -113,6 +112,12 @@ def test_avro_that_is_clean_keeps_its_bytes_even_where_a_writer_would_choose_oth
     registry.client.register_schema("t", Schema(record_schema("A", **fields)))
     value = b"\0\0\0\0\1" + b"\2\2" + b"\0\0\0\x80\x3f" + b"\xfe\xff\xff\xff\x0f"
     assert cleaned(registry, value) == value
+
+
+def test_an_avro_map_that_repeats_a_key_is_refused_as_one_value_was_not_read(registry):
+    registry.client.register_schema("t", Schema('{"type": "map", "values": "string"}'))
+    body = b"\4" + b"\2k\2a" + b"\2k\2b" + b"\0"
+    assert b"does not fit schema 1" in cleaned(registry, b"\0\0\0\0\1" + body)
 
 
 def test_the_schema_of_a_header_goes_in_front_and_is_registered_with_its_references(registry):

@@ -38,7 +38,7 @@ def _is_row(line: str, width: int) -> bool:
 def _never_quotes(head: Sequence[str], width: int) -> bool:
     """A program that quotes leaves no quote bare, and doubles those inside a cell."""
     rows = [line for line in head if line.strip()]
-    if '"' in rows[0] or not all(_is_row(line, width) for line in rows):
+    if not rows or '"' in rows[0] or not all(_is_row(line, width) for line in rows):
         return False
     cells = [cell for line in rows if '"' in line for cell in line.split("\t") if '"' in cell]
     quoted = [cell for cell in cells if _QUOTED_CELL.fullmatch(cell)]

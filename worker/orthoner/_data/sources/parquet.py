@@ -14,7 +14,7 @@ from orthoner._base.files import PARQUET_START, STDIN
 from orthoner._data.sources.headings import Headings
 from orthoner._messages.records import Struct
 
-_BATCH_ROWS = 256
+_BATCH_ROWS, _BATCH_BYTES = 256, 8 << 20
 _BUFFER_BYTES = 1 << 20
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
@@ -107,7 +107,7 @@ class ParquetTable:
         for part in self._parts:
             with _opened(part) as file:
                 names, partition = self._schema_of(part, file).names, self._partition(part, file)
-                for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
+                for batch in file.iter_batches(_batch_rows(file.metadata), use_threads=False):
                     added = [pa.array([each] * len(batch), "string") for each in partition.values()]
                     yield part, pa.record_batch([*batch.columns, *added], names)
 
@@ -154,8 +154,15 @@ def _explained(path: Path) -> Iterator[None]:
 
 
 def _rows(names: list[str], columns: list[list[Any]], count: int) -> list[Row]:
-    pairs = list(zip(names, columns, strict=True))
-    return [{name: column[index] for name, column in pairs} for index in range(count)]
+    rows = zip(*columns, strict=True) if columns else [()] * count
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def _batch_rows(metadata: Any) -> int:
+    """Fewer where rows are large."""
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    largest = max((each.total_byte_size // max(each.num_rows, 1) for each in groups), default=0)
+    return max(1, min(_BATCH_ROWS, _BATCH_BYTES // max(largest, 1)))
 
 
 def _values(column: Any) -> list[object]:

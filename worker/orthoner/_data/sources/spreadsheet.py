@@ -15,6 +15,8 @@ from orthoner._data.sources.headings import Headings
 _HEADER_WITHIN_LINES = 20
 _LONGEST_HEADER = 50_000
 
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+
 
 class Header(NamedTuple):
     line: int  # from 0
@@ -43,16 +45,22 @@ def any_header(path: Path, head: Sequence[str], headings: Headings) -> Header:
     A column without a name gets one of spaces, which tells it from others like it.
     """
     lines = [each[:_LONGEST_HEADER] for each in head[:_HEADER_WITHIN_LINES]] or [""]
-    delimiter = delimiter_in(lines, _delimiters(path))
-    widths = [len(csv_cells(line, delimiter)) for line in lines]
-    # A title fills one cell. If most lines do, the table has one column.
-    fewest = 2 if 2 * sum(width > 1 for width in widths) > sum(map(bool, widths)) else 1
+    shares = {each: _share_of_rows_split(lines, each) for each in _delimiters(path)}
+    delimiter = max(shares, key=shares.__getitem__)
+    # A title fills one cell. If most rows do, the table has one column.
+    fewest = 2 if shares[delimiter] > 0.5 else 1
+    widths = (len(csv_cells(line, delimiter)) for line in lines)
     index = next((at for at, width in enumerate(widths) if width >= fewest), 0)
     if (named := find_header(path, head, headings)) and named.line <= index:
         index, delimiter = named.line, named.delimiter
     cells = csv_cells(lines[index], delimiter)
     columns = [cell or " " * number for number, cell in enumerate(cells, 1)]
     return Header(index, delimiter, columns or [" "], f"{delimiter} " in lines[index])
+
+
+def _share_of_rows_split(lines: Sequence[str], delimiter: str) -> float:
+    rows = [row for row in csv.reader(lines, delimiter=delimiter) if row]
+    return sum(len(row) > 1 for row in rows) / max(len(rows), 1)
 
 
 def _delimiters(path: Path) -> str:
@@ -67,7 +75,6 @@ def read_rows(
     named = list(filter(None, header.columns))
     if len(set(named)) < len(named):
         raise SetupError(f"{path}:{header.line + 1}: two columns have one name. Rename one.")
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     width, number = len(header.columns), header.line + 2
     body: Iterable[str] = (line for _, line in islice(lines, header.line + 1, None))
     if header.delimiter == "\t":
