@@ -172,6 +172,8 @@ def test_a_fetch_would_leave_out_a_partition_whose_records_are_in_hand(kafka):
     topics = Topics.create(kafka, partitions=2)
     options = ("fetch_max_wait_ms=50000", "request_timeout_ms=60000")
     with closing(joined(connector_for(topics, settings_for(topics), *options).connect())) as own:
+        topics.publish([{"value": b"first", "partition": 0}])
+        next_batch(own)  # Only the first answer names the idle partition too.
         topics.publish([{"value": b"a", "partition": 0}])
         answered = threading.Event()
         own.receive(answered.set)

@@ -1,7 +1,7 @@
 """Every use of kafka-python's private parts, for release 3.0.
 
-tests/transport/test_patches.py shows the library's fault behind each. When such a test fails, a
-release has mended the fault, and its patch can go.
+tests/transport/test_patches.py and test_rejoining.py show the library's faults. When such a test
+fails, a release has mended the fault, and its patch can go.
 """
 
 import gzip
@@ -128,6 +128,7 @@ class ConsumerSteps:
 
     def validate_positions(self) -> None:
         """Raises LogTruncationError."""
+        # Before Kafka 2.7, only a new leader's epoch gives cause to ask.
         self._fetcher.maybe_validate_positions()
         self._fetcher.validate_offsets_if_needed()
 
