@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from orthoner import _annotators as annotators
 from orthoner._annotators.annotator import Annotator
-from orthoner._annotators.document_batch import DocumentBatch
 from orthoner._annotators.filtering import Filter
 from orthoner._annotators.linking.linker import Linker
 from orthoner._annotators.lists.listed_names import NameList
@@ -21,6 +20,7 @@ from orthoner._annotators.offset_units import OffsetConversion
 from orthoner._annotators.overlaps import Overlaps
 from orthoner._annotators.pii.scanner import Scanner
 from orthoner._annotators.redaction.redactor import Redactor
+from orthoner._annotators.redaction.search import Wanted
 from orthoner._annotators.rule_finder import RuleFinder
 from orthoner._annotators.rules.rules import Rules
 from orthoner._messages.documents import Document
@@ -37,9 +37,11 @@ ANNOTATORS = [
     Scanner(),
     Linker(),
     Reloading("names", Path("names.csv"), lambda path: [("Roe", "FISH")], NameList),
-    Redactor(["PER"], 0.02, lambda text, label, identity: f"[{label}]"),
+    Redactor(Wanted({"PER"}, 0.02), lambda text, label, identity: f"[{label}]"),
 ]
-MODEL = scripted_pipeline(ScriptedEngine({"oslo": "B-LOC", "ada": "B-PER", "roe": "I-PER"}))
+ENGINE = ScriptedEngine({"oslo": "B-LOC", "ada": "B-PER", "roe": "I-PER"})
+MODEL = scripted_pipeline(ENGINE)
+PIPELINES = {id(each): scripted_pipeline(ENGINE, [each]) for each in ANNOTATORS}
 
 words = st.sampled_from(
     ["Oslo", "5", "%", "May", "Mai", "Ada", "Roe", "🎉", "é", ".", "\n\n", "a@b.io"]
@@ -51,9 +53,7 @@ batches = st.lists(documents, min_size=1, max_size=4)
 
 
 def annotated(annotator, batch):
-    results = MODEL.process(batch)
-    annotator.annotate(DocumentBatch([each.text for each in batch]), results)
-    return results
+    return PIPELINES[id(annotator)].process(batch)
 
 
 def test_the_suite_has_every_annotator():
@@ -61,6 +61,18 @@ def test_the_suite_has_every_annotator():
     members = (each for module in modules for each in vars(import_module(module.name)).values())
     kinds = {each for each in members if isinstance(each, type) and hasattr(each, "annotate")}
     assert kinds - {Annotator, RuleFinder} == set(map(type, ANNOTATORS))
+
+
+@settings(max_examples=30)
+@given(batch=batches)
+def test_a_redacted_text_is_the_text_with_each_entity_put_in(batch):
+    [redactor] = (each for each in ANNOTATORS if isinstance(each, Redactor))
+    for document, result in zip(batch, annotated(redactor, batch), strict=True):
+        text = document.text
+        for entity in reversed(result["entities"]):
+            text = text[: entity["start"]] + entity["text"] + text[entity["end"] :]
+        assert result["redacted"] == text
+        assert "Ada" not in text
 
 
 @pytest.mark.parametrize("annotator", ANNOTATORS, ids=lambda each: type(each).__name__)

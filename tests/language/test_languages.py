@@ -25,6 +25,7 @@ DETECTOR = Detector(IDENTIFIER, lambda lang: True)
     ("given", "lang", "aligned"),
     [
         *((spelling, "pt", False) for spelling in ("pt", "pt-BR", "PT_br", "por", " pt_BR.UTF-8")),
+        *((java, "pt", False) for java in ("pt_BR_#Latn", "pt__#Latn", "pt_BR_#u-ca-gregory")),
         *((spelling, "de", True) for spelling in ("deu", "ger", "de-CH-1996", "de.", "ＤＥ")),
         *((spelling, "zh", False) for spelling in ("zh-Hant-TW", "cmn", "zho")),
         ("no", "no", True),

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orthoner._messages.documents import Decoder, Document
+from orthoner._messages.json_values import MAX_VALUES
 
 NAMES = st.sampled_from(["a", "b", "a.b", "0", "*", "id", "é"])
 PATHS = st.lists(NAMES, min_size=1, max_size=3).map(".".join)
@@ -44,3 +45,22 @@ def test_what_no_path_leads_to_is_not_built():
     with mock.patch.object(Decoder, "from_value") as from_value:
         decoder.from_bytes(json.dumps(message).encode(), "key")
     from_value.assert_called_once_with({"id": 3, "after": {"body": "Oslo"}}, "key")
+
+
+@pytest.mark.parametrize("emits_record", [False, True])
+def test_a_record_of_too_many_values_is_refused_before_they_are_built(emits_record):
+    nested = b"[%b0]" % (b"[[[[]]]]," * (MAX_VALUES // 4))
+    decoder = Decoder(text_field="a.*.b", emits_record=emits_record)
+    with mock.patch("orthoner._messages.documents.parse_value") as parse:
+        assert decoder.from_bytes(b'{"a": %b}' % nested, 1).code == "input_too_large"
+    parse.assert_not_called()
+
+
+def test_the_values_in_all_of_a_records_strings_count_together():
+    strings = [f"[{number}{',0' * (MAX_VALUES // 2)}]" for number in range(3)]
+    assert Decoder(text_field="a.*.b").from_value({"a": strings}, 1).code == "input_too_large"
+
+
+def test_brackets_and_commas_in_a_text_are_no_values():
+    value = json.dumps({"text": '[{,\\"\\\\' * MAX_VALUES}).encode()
+    assert isinstance(Decoder().from_bytes(value, 1), Document)

@@ -6,6 +6,7 @@ from itertools import accumulate, groupby, pairwise
 
 from orthoner._base.arrays import Floats
 from orthoner._messages.records import Passage
+from orthoner._model.crf import Spans
 from orthoner._text.batch import TextBatch
 from orthoner._text.plain import Markup, Reading
 from orthoner._text.tokens import Tokens
@@ -31,6 +32,7 @@ class DocumentBatch(TextBatch):
         self.passages = passages or [Passage(text) for text in texts]
         # Each token's chance of lying in each label. Empty unless the pipeline redacts.
         self.odds: dict[str, Floats] = {}
+        self.spans: dict[str, Spans] = {}  # the model's, in tokens, for the labels of `odds`
 
     @cached_property
     def cues(self) -> list[str]:

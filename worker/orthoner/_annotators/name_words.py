@@ -26,6 +26,6 @@ NO_NAMES = word_set(
     kunde kundin konto betreff cliente klant klient клиент
     team all everyone there guys folks world admin zusammen todos equipo equipe tous équipe tutti
     hei moi mvh hilsen ahoj szia üdv halo att γεια ευχαριστώ вітаю дякую
-    مرحبا شكرا اسمي سلام שמי תודה नमस्ते धन्यवाद जी 様 さん 先生 女士 입니다 คุณ
+    مرحبا شكرا اسمي שמי תודה नमस्ते धन्यवाद जी 様 さん 先生 女士 입니다 คุณ
     """
 )

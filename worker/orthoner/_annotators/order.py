@@ -74,20 +74,19 @@ def _redactor(
     from orthoner._annotators.redaction.copies import Copies
     from orthoner._annotators.redaction.redactor import Redactor
     from orthoner._annotators.redaction.replacements import replacement_for
+    from orthoner._annotators.redaction.search import Wanted
     from orthoner._annotators.redaction.walk import Paths
     from orthoner._annotators.redaction.weak_languages import weak_languages
     from orthoner._model.evidence import language_evidence
 
     paths = Paths.of(listed(settings.keep_fields), listed(settings.redact_fields))
     is_keyed = settings.redact_with == "pseudonym"
+    weak = weak_languages(language_evidence(manifest) if manifest else ())
     return Redactor(
-        settings.labels,
-        settings.redact_threshold,
+        Wanted(frozenset(settings.labels), settings.redact_threshold, scanner, weak),
         replacement_for(settings, messages.offset_unit),
-        scanner,
         choosers,
-        weak_languages(language_evidence(manifest) if manifest else ()),
-        Copies(paths, messages.id_field, is_keyed=is_keyed),
+        Copies(paths, messages.id_field, scanner.is_cue if scanner else lambda _: False, is_keyed),
         settings.key(),
     )
 

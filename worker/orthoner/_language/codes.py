@@ -7,7 +7,8 @@ from functools import lru_cache
 from orthoner._language.names import LONGEST_NAME, tag_named
 
 UNDETERMINED = "und"
-_TAG = re.compile(r"([a-z]{2,3})(?:[-_.@][a-z0-9]{1,8}){0,8}")
+# Also as POSIX, Java and ICU print a locale: de_DE.UTF-8, zh_CN_#Hans, de@collation=phonebook.
+_TAG = re.compile(r"([a-z]{2,3})(?:[-_.@=]{1,2}#?[a-z0-9]{1,12}){0,12}")
 _NO_SINGLE_LANGUAGE = {"und", "mul", "mis", "zxx"}
 _NOT_KNOWN = {"", "auto", "detect", "unknown", "undetermined", "undefined", "none", "null", "n/a"}
 _WITHDRAWN = {"iw": "he", "in": "id", "ji": "yi", "jw": "jv", "mo": "ro"}

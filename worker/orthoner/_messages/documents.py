@@ -45,6 +45,7 @@ class Document:
 
     With several text fields, `parts` has each text by its path, and `text` is all of them joined.
     `passages` are the strings of its copies, which the pipeline lists when it redacts.
+    `typed_fields` are the copied fields before they became JSON, so with their bytes.
     """
 
     id: DocumentId
@@ -54,6 +55,7 @@ class Document:
     copied: Copied = field(default_factory=Copied)
     parts: Mapping[str, str] | None = None
     passages: Sequence[Passage] = ()
+    typed_fields: Mapping[str, object] | None = field(default=None, compare=False, repr=False)
 
     @property
     def texts(self) -> Sequence[str]:
@@ -212,15 +214,20 @@ class Decoder:
             detail = "The text holds a lone surrogate. Send both halves."
             return DocumentError("invalid_encoding", detail, own_id)
         copied: Copied = {"text": texts} if self.copies_text else {}
-        if self.copied_fields:
-            values = {path: fields.at(path) for path in self.copied_fields}
+        values = {path: fields.at(path) for path in self.copied_fields}
+        if values:
             try:
-                # As deep as in the result, where too much nesting would fail the whole batch.
-                copied |= parse_record(json_bytes({"fields": values}), is_exact=True)
+                copied |= as_copied(values)
             except (orjson.JSONEncodeError, RecursionError, ValueError) as error:
                 detail = f"A field to copy cannot be written as JSON ({error}). Leave it out."
                 return DocumentError("invalid_document", detail, own_id)
-        return Document(own_id, text, lang or self.default_lang, None, copied, parts)
+        return Document(own_id, text, lang or self.default_lang, None, copied, parts, (), values)
+
+
+def as_copied(fields: Mapping[str, object]) -> Copied:
+    """As JSON's values, and as deep as in a result, where too much nesting would fail a batch."""
+    copied: Copied = parse_record(json_bytes({"fields": fields}), is_exact=True)
+    return copied
 
 
 def parse_record(value: bytes, is_exact: bool = False, paths: Collection[str] = ()) -> Any:

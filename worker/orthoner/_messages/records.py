@@ -18,10 +18,11 @@ class Struct(dict[str, Any]):
 # text:   one of the document's own texts
 # value:  a member's value, of which nothing more is known
 # name:   a value that its member's name marks as a person's name
+# person: a value that may be a person's name, as that of `author` or `to`
 # thing:  a value that its member's name marks as that of a product, a place or the like
-# key:    a member's name
+# key:    a member's name, or the document's id
 # whole:  a value that `--redact-fields` names
-Role = Literal["text", "value", "name", "thing", "key", "whole"]
+Role = Literal["text", "value", "name", "person", "thing", "key", "whole"]
 
 
 class Passage(NamedTuple):

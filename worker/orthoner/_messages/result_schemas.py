@@ -18,13 +18,13 @@ def avro_schema() -> Any:
 def json_schema(is_wide: bool) -> Any:
     """To a registry, a new property is incompatible with the subject's earlier versions.
 
-    So unless `is_wide`, it has those of the first release. It still allows others.
+    So it has those of the first release, or with `is_wide` of the second. It still allows others.
     """
     schema = _schema("result.schema.json")
+    own = schema["properties"]
+    for name in ("region",) if is_wide else ("field", *LINK_FIELDS):
+        del own["entities"]["items"]["properties"][name]
     if not is_wide:
-        own = schema["properties"]
-        for name in ("field", *LINK_FIELDS):
-            del own["entities"]["items"]["properties"][name]
         del own["redacted"], own["lists"]
         own["text"]["type"] = "string"
     return schema

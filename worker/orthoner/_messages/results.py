@@ -1,6 +1,6 @@
 """The output message. docs/messages.md describes each field."""
 
-from typing import Any, Final, Literal, NotRequired, Protocol, TypedDict
+from typing import Any, Final, Literal, NotRequired, TypedDict
 
 import orjson
 
@@ -52,22 +52,6 @@ class Result(Copied):
     redacted: NotRequired[str | dict[str, str]]
     lists: NotRequired[dict[str, str]]
     source: NotRequired[RecordPlace]
-
-
-class Encoder(Protocol):
-    """Both methods may raise UnavailableError or SetupError."""
-
-    def check(self) -> None: ...
-
-    def encode(self, result: Result) -> bytes: ...
-
-
-class JsonEncoder:
-    def check(self) -> None:
-        """It depends on nothing."""
-
-    def encode(self, result: Result) -> bytes:
-        return result_json(result)
 
 
 def result_json(result: Result) -> bytes:

@@ -234,6 +234,8 @@ class Pipeline:
                 is_copy = [each.role != "text" for each in group.batch.passages]
                 owners = 2 * np.array(group.owners) + is_copy
                 spans = made_consistent(group.batch, owners, spans, labels)
+            if self.redacts:
+                group.batch.spans = {e: spans.take(spans.labels == n) for n, e in enumerate(labels)}
             found = entities_of(group.batch, spans, labels, "model")
             documents = (group.documents[index] for index in group.owners)
             results = list(map(self._result, documents, group.languages, found))

@@ -6,7 +6,7 @@ from typing import Any
 
 from orthoner._annotators.redaction.walk import Paths, Walk
 from orthoner._base.errors import DocumentError
-from orthoner._messages.documents import MAX_TEXT_CHARACTERS, Document
+from orthoner._messages.documents import MAX_TEXT_CHARACTERS, Document, as_copied
 from orthoner._messages.records import Passage, Struct
 
 MAX_PASSAGES = 200_000
@@ -42,9 +42,11 @@ class Copies:
         id_paths = self.paths.at(self.id_field)
         if id_paths.action == "read":
             id_paths = self.paths.at("id")
-        members = {"id": walk.over(document.id, id_paths, "id")}
+        members = {"id": walk.over(document.id, id_paths, "id", "key")}
         if "fields" in copied:
-            members["fields"] = dict(walk.over(Struct(copied["fields"]), self.paths))
+            fields = Struct(document.typed_fields or copied["fields"])
+            if (cleaned := walk.over(fields, self.paths)) is not fields:
+                members |= as_copied(cleaned)
         if "record" in copied:
             walk = Walk(visit, self.is_cue, is_keyed=self.is_keyed)
             role = "text" if isinstance(copied["record"], str) else "value"

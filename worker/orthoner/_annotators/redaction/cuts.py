@@ -1,16 +1,19 @@
 """The spans of a text that are to be replaced."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from orthoner._messages.results import Entity
 
+PEOPLE = ("PER", "PERSON")
+
 
 class Finding(NamedTuple):
-    """A redacted entity. Its `identity` is the same for every spelling of it."""
+    """An entity that must go. `name` is how it reads without markup, escapes and titles."""
 
     entity: Entity
-    identity: str
+    name: str
+    with_titles: str = ""
 
 
 class Cut(NamedTuple):
@@ -20,7 +23,7 @@ class Cut(NamedTuple):
 
 
 def joined(cuts: Iterable[Cut]) -> list[Cut]:
-    """Sorted and apart. Those that overlap become one, with the finding of the longest."""
+    """Sorted and apart. Those that overlap become one, with the finding of the longest or first."""
     kept: list[Cut] = []
     longest = 0
     for cut in sorted(cuts, key=lambda each: each.start):
@@ -45,12 +48,6 @@ def covered(spans: Iterable[tuple[int, int]], size: int) -> bytearray:
 
 def span_of(entity: Entity) -> tuple[int, int]:
     return entity["start"], entity["end"]
-
-
-def spared_in(found: Sequence[Entity], labels: Collection[str], size: int) -> bytearray:
-    """Where the user's list says that a name is something else, or nothing."""
-    others = (e for e in found if e["origin"] == "list" and e["label"] not in labels)
-    return covered(map(span_of, others), size)
 
 
 def lies_within(marks: bytearray, start: int, end: int) -> bool:

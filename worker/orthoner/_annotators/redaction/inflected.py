@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import regex
 
 from orthoner._annotators.linking.spelling import bases_of, words_of
-from orthoner._annotators.name_words import TITLES
 from orthoner._annotators.redaction.cuts import Finding, lies_within
 
 _CAPITALISED = regex.compile(r"\p{Lu}[\p{L}\p{M}]{2,40}")
@@ -25,7 +24,7 @@ class InflectedMentions:
     def add(self, name: str, finding: Finding) -> None:
         if self._lang == "en" and name.isascii():
             return
-        for word in (w for w in _CAPITALISED.findall(name) if w.lower() not in TITLES):
+        for word in _CAPITALISED.findall(name):
             self._words[word[:_STEADY_LETTERS].lower()].setdefault(word, finding)
 
     def find(self, text: str, known: bytearray) -> Iterator[tuple[int, int, Finding]]:

@@ -1,16 +1,80 @@
-"""What a member's name says of its value."""
+"""What the name of a record's member, or the label of a form's field, says of its value."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
+import regex
+
+from orthoner._annotators.redaction.words import words
 from orthoner._messages.records import Role
 
 _LONGEST_NAME = 64  # characters
+_CACHED = 4096
+_WORD = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+")
+_NAMES = {each.replace(" ", "") for each in words("members", "names")}
+_ANY_NAME = words("members", "any_name")
+_PEOPLE, _THINGS = words("members", "people"), words("members", "things")
+_BESIDE_PEOPLE, _BESIDE_THINGS = (
+    words("members", f"beside_{each}") for each in ("people", "things")
+)
+_PREPOSITIONS = {"by", "to", "from", "von", "an", "por"}
+_LABELS = ("name", "key", "label", "field", "Name", "Key")  # of a `value`
 
 
 def described(members: Mapping[Any, object], parent: str) -> Iterator[tuple[str, Role]]:
     """For each member, the end of its path and the role of its value."""
-    above = parent.rpartition(".")[2]
+    above, siblings = parent.rpartition(".")[2], None
     for key in members:
+        if key in ("value", "Value"):  # {"name": "phone", "value": "..."}
+            key = next((each for each in map(members.get, _LABELS) if isinstance(each, str)), key)
         name = str(key)[-_LONGEST_NAME:]
-        yield f"{above}.{name}" if above else name, "value"
+        member = f"{above}.{name}" if above else name
+        role = role_of(member)
+        if role == "person" and is_any_name(name):
+            role = siblings = siblings or _by_siblings(members)
+        yield member, role
+
+
+@lru_cache(_CACHED)
+def role_of(member: str) -> Role:
+    """`name`, `person`, `thing` or `value`."""
+    *before, last = _words_of(member) or ("",)
+    if any("".join((*before[len(before) - size :], last)) in _NAMES for size in range(3)):
+        return "name"
+    if last in ("first", "last", "given", "family", "middle") and _ANY_NAME.intersection(
+        before[-1:]
+    ):
+        return "name"
+    if not is_any_name(member):
+        is_person = _is_among(last, _PEOPLE) and (*before[-1:], last) != ("user", "agent")
+        return "person" if is_person else "thing" if _is_among(last, _THINGS) else "value"
+    # The nearest word that tells decides: customer.company.name, product.owner.fullName.
+    for word in reversed([*before, last.removesuffix("name")][-3:]):
+        if _is_among(word, _THINGS):
+            return "thing"
+        if _is_among(word, _PEOPLE) and word not in _PREPOSITIONS:
+            return "name"
+    return "person"
+
+
+@lru_cache(_CACHED)
+def is_any_name(member: str) -> bool:
+    last = "".join(_words_of(member)[-1:])
+    return last in _ANY_NAME or last.endswith("name")
+
+
+def _by_siblings(members: Mapping[Any, object]) -> Role:
+    beside = {word for key in members for word in _words_of(str(key)[-_LONGEST_NAME:])}
+    if beside & _BESIDE_PEOPLE:
+        return "name"
+    return "thing" if beside & _BESIDE_THINGS else "person"
+
+
+@lru_cache(_CACHED)
+def _words_of(member: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(member))
+
+
+def _is_among(word: str, known: frozenset[str]) -> bool:
+    return word in known or word.removesuffix("s") in known

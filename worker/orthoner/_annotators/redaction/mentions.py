@@ -2,70 +2,69 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from orthoner._annotators.name_words import TITLES
 from orthoner._annotators.redaction.cuts import Finding, lies_within
 from orthoner._annotators.redaction.skeleton import GAP, Skeleton, words_in
-from orthoner._text.characters import HAN
+from orthoner._annotators.redaction.words import EVERYDAY_NAMES, is_common
 from orthoner._text.tokens import UNSPACED_LETTER
-from orthoner._text.words import word_set
 
-PEOPLE = ("PER", "PERSON")
-LIKELY = 0.2  # a chance that is far more than a doubt
 _UNMISTAKABLE = 8  # letters. So long a form counts anywhere, and with any spacing.
 _LONGEST_FORM = 320
+_MOST_SPELLINGS = 4
 _SHORTEST_STEM = 4
 _LONGEST_ENDING = 3
-_FEW_FORMS = 500
-_EAST_ASIAN_NAME = re.compile(f"[{HAN}\uac00-\ud7a3]{{3,4}}")
+_FEW_FORMS = 100
 _TAKES_PREFIXES = re.compile("[\u0590-\u06ff]")
-_WORD = re.compile(r"\S+")
 _HEXADECIMAL = re.compile(r"[0-9a-f]*")
-# In lower case these are no mention of a Will, a May or a Van.
-_EVERYDAY_WORDS = word_set(
-    """
-    will may mark bill grant rose hope page price long young white black brown green day best good
-    case chase drew frank rich rob sue pat ray art max love cook hill hall park wood king ward west
-    can the van von der den del des les dos das bin ben son sun man mas per sin dan
-    """
-)
+_LETTERS = re.compile(r"[a-z]*")
 
 
 class _Form(NamedTuple):
-    """One way to write `finding`. A `strict` one counts only as it was `written`."""
+    """One way to write `finding`. A strict one counts only as it was `written`.
+
+    `others` are the other words of a person's name, which a login may join to this one.
+    """
 
     written: str
     folded: str
     finding: Finding
     is_strict: bool
+    others: Sequence[str]
 
 
 class Mentions:
     """Of one document's redacted entities."""
 
-    def __init__(self) -> None:
+    def __init__(self, lang: str) -> None:
+        self._lang = lang
         self._forms: dict[str, dict[str, _Form]] = defaultdict(dict)  # by letters, and spelling
 
-    def add(self, name: Skeleton, finding: Finding, is_doubtful: bool = False) -> None:
-        """A doubtful name may well be a common word, so its other spellings stay."""
-        self._add_form(name, finding, is_doubtful)
-        entity = finding.entity
-        if entity["label"] in PEOPLE and (not is_doubtful or entity["score"] >= LIKELY):
-            for part in (each for each in _parts(name) if each.lower() not in TITLES):
-                self._add_form(Skeleton(part), finding, is_doubtful or len(part) == 2)
+    def add(
+        self, name: Skeleton, finding: Finding, is_strict: bool = False, others: Sequence[str] = ()
+    ) -> None:
+        if 1 < len(name.letters) <= _LONGEST_FORM:
+            spellings = self._forms[name.letters]
+            old = spellings.get(name.text)
+            if old is None and len(spellings) >= _MOST_SPELLINGS:
+                # So many spellings of one word can only be meant to cost time. Any will do then.
+                old, is_strict = spellings.popitem()[1]._replace(is_strict=True), False
+            if old is None or (old.is_strict and not is_strict) or (others and not old.others):
+                spellings[name.text] = _Form(name.text, name.folded, finding, is_strict, others)
 
     def find(self, text: str, known: bytearray) -> Iterator[tuple[int, int, Finding]]:
         """The start, end and finding of each that is not `known`. They may overlap."""
-        skeleton = Skeleton(text)
+        skeleton = Skeleton(text if self._forms else "")
         for at, letters in self._occurrences(skeleton.letters):
             start, end = skeleton.span(at, at + len(letters))
             if lies_within(known, start, end):
                 continue
             for form in self._forms[letters].values():
-                if span := _as_mention(skeleton, start, end, form):
+                place = (skeleton, start, end, form, self._lang)
+                span = _as_login(*place) or _as_mention(*place)
+                if span:
                     yield *span, form.finding
                     break
 
@@ -78,46 +77,50 @@ class Mentions:
                     at = letters.find(key, at + 1)
             return
         # Slower for a few, but the time of a huge document does not grow with its number of names.
-        for at in range(len(letters)):
-            for length in self._lengths.get(letters[at : at + 2], ()):
+        for at in range(len(letters) - 1):
+            for length in (2, 3, *self._lengths.get(letters[at : at + _SHORTEST_STEM], ())):
                 if (key := letters[at : at + length]) in self._forms:
                     yield at, key
 
     @cached_property
     def _lengths(self) -> dict[str, set[int]]:
-        """Of the forms, by their first two letters."""
+        """Of the forms, by their first letters."""
         lengths = defaultdict(set)
         for key in self._forms:
-            lengths[key[:2]].add(len(key))
+            lengths[key[:_SHORTEST_STEM]].add(len(key))
         return lengths
 
-    def _add_form(self, skeleton: Skeleton, finding: Finding, is_strict: bool) -> None:
-        if 1 < len(skeleton.letters) <= _LONGEST_FORM:
-            written, spellings = skeleton.text, self._forms[skeleton.letters]
-            if written not in spellings or (spellings[written].is_strict and not is_strict):
-                spellings[written] = _Form(written, skeleton.folded, finding, is_strict)
+
+def _as_login(
+    skeleton: Skeleton, start: int, end: int, form: _Form, lang: str
+) -> tuple[int, int] | None:
+    """A word of a name with another or its initial: sconnor, connorsarah, sarahc."""
+    if not form.others:
+        return None
+    folded = skeleton.folded
+    before = _LETTERS.findall(folded[max(start - 20, 0) : start][::-1])[0][::-1]
+    after = _LETTERS.findall(folded[end : end + 20])[0]
+    attached, word = before or after, before + folded[start:end] + after
+    is_joined = any(attached in (each, each[0]) for each in form.others) and not (before and after)
+    if is_joined and len(word) > _SHORTEST_STEM and word.isalpha() and not is_common(word, lang):
+        return start - len(before), end + len(after)
+    return None
 
 
-def _parts(skeleton: Skeleton) -> Iterator[str]:
-    """Given names and surnames, without the `de` of Ana de Sá."""
-    name = skeleton.text
-    if _EAST_ASIAN_NAME.fullmatch(name):
-        yield from (name[:2], name[-2:])
-    elif not name.isalpha():
-        words = (name[slice(*word.span())] for word in _WORD.finditer(skeleton.folded))
-        yield from (w for w in words if not w.islower() or (name.islower() and len(w) > 2))
-
-
-def _as_mention(skeleton: Skeleton, start: int, end: int, form: _Form) -> tuple[int, int] | None:
+def _as_mention(
+    skeleton: Skeleton, start: int, end: int, form: _Form, lang: str
+) -> tuple[int, int] | None:
     """With what is attached to it, or None if the form's letters are there by chance."""
-    found, words = skeleton.text[start:end], words_in(skeleton.folded[start:end])
-    size, own_words = sum(map(len, words)), words_in(form.folded)
+    found = skeleton.text[start:end]
     if form.is_strict and form.written not in (found, f"@{found}"):
         return None
+    words, own_words = words_in(skeleton.folded[start:end]), words_in(form.folded)
+    size = sum(map(len, words))
     if size < _UNMISTAKABLE and words != own_words and (len(words) > 1 or words[0].isdigit()):
         return None
     is_lowered = found.islower() and not form.written.islower()
-    if is_lowered and (found in _EVERYDAY_WORDS or (size < 5 and found != form.written.lower())):
+    is_everyday = is_lowered and (found in EVERYDAY_NAMES or is_common(found, lang))
+    if is_everyday or (is_lowered and size < 5 and found != form.written.lower()):
         return None
     before, after = _attached(skeleton, start, -1), _attached(skeleton, end - 1, 1)
     is_long = size >= _UNMISTAKABLE and len(words) <= max(len(own_words), size // 2)
@@ -127,7 +130,11 @@ def _as_mention(skeleton: Skeleton, start: int, end: int, form: _Form) -> tuple[
     has_prefix = before <= 2 and size >= _SHORTEST_STEM and _TAKES_PREFIXES.match(found)
     has_ending = after <= _LONGEST_ENDING and (is_stem or skeleton.text[end : end + after] == "s")
     if (not before or has_prefix) and (not after or has_ending):
-        return (start - before, end + after) if not _is_in_hash(skeleton, start, end) else None
+        start, end = start - before, end + after
+        is_other_word = (before or after) and is_common(
+            skeleton.text[start:end], lang
+        )  # Mark, Market
+        return None if is_other_word or _is_in_hash(skeleton, start, end) else (start, end)
     return (start, end) if is_long else None
 
 

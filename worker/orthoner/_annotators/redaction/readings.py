@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from orthoner._annotators.pii.normalise import Normalised, normalised
 from orthoner._text.html import html_edits, looks_like_html
-from orthoner._text.plain import Markup, PlainText
+from orthoner._text.plain import Markup, PlainText, Reading
 
 # The zone of each character of an HTML text.
 SHOWN, HIDDEN, STYLING, SYNTAX = range(4)
@@ -101,5 +101,12 @@ def readings_of(texts: Sequence[str], markup: Markup) -> dict[int, HtmlReading |
     return readings
 
 
+def as_read(part: str, reading: Reading | None) -> str:
+    """A slice of a text that has this reading, without its tags and escapes."""
+    if isinstance(reading, HtmlReading) and "<" in part:
+        part = PlainText(part, html_edits(part)).text
+    return _decoded(part).text if reading else part
+
+
 def _decoded(text: str) -> Normalised:
-    return normalised(text)
+    return normalised(text, folds=False)  # The model needs a script's own stops and dashes.

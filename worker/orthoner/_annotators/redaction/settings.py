@@ -8,6 +8,7 @@ from orthoner._base.secrets import read_secret
 from orthoner._base.settings import Settings, about, about_repeated, listed
 
 KEY_VARIABLE = "ORTHONER_REDACT_KEY"
+DEFAULT_THRESHOLD = 0.02
 _SHORTEST_KEY = 16
 
 
@@ -29,7 +30,7 @@ class RedactionSettings(Settings, frozen=True, kw_only=True):
     ] = ""
     redact_threshold: Annotated[
         float, about("Also redact a word that has this chance of such a label.", gt=0, le=1)
-    ] = 0.02
+    ] = DEFAULT_THRESHOLD
     keep_fields: Annotated[
         str, about_repeated("Dotted paths of a record or its copied fields to leave as they are.")
     ] = ""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from orthoner._annotators.document_batch import DocumentBatch
-from orthoner._base.arrays import Bools, Floats
+from orthoner._base.arrays import Floats
 from orthoner._language.codes import UNDETERMINED
 from orthoner._messages.results import Result
 from orthoner._model.evidence import Evidence
@@ -20,19 +20,21 @@ def weak_languages(evidence: Iterable[Evidence]) -> set[str]:
     return {tag for each in weak for tag in (each["lang"], *each["aliases"])}
 
 
-def tokens_in_weak_languages(
-    batch: DocumentBatch, results: Sequence[Result], weak: Collection[str]
-) -> Bools:
-    """Also in those that the model has no evidence for."""
+def raised_chances(
+    batch: DocumentBatch, results: Sequence[Result], chances: Floats, weak: Collection[str]
+) -> Floats:
+    """For each token. Only those in a weak language, or in one without evidence, are raised."""
     is_weak = [
         each["lang"] in weak or not (each["aligned"] or each["lang"] == UNDETERMINED)
         for each in results
     ]
-    return np.repeat(is_weak, np.diff(batch.bounds))
+    if not any(is_weak):
+        return chances
+    return np.where(np.repeat(is_weak, np.diff(batch.bounds)), _raised(batch, chances), chances)
 
 
-def raised_chances(batch: DocumentBatch, chances: Floats) -> Floats:
-    """For each token. A capital within a sentence marks a name, even after a prefix: noZuma."""
+def _raised(batch: DocumentBatch, chances: Floats) -> Floats:
+    """A capital within a sentence marks a name, even after a prefix: noZuma."""
     traits, tokens = traits_of(batch.points), batch.tokens
     totals = (np.append(0, np.cumsum(traits & case > 0)) for case in (UPPER, LOWER))
     capitals, small = (total[tokens.ends] - total[tokens.starts] for total in totals)

@@ -1,38 +1,19 @@
-"""`--redact`."""
+"""What `--redact` makes of a result."""
 
 import logging
 import re
+from base64 import b64encode
 
 import orjson
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from orthoner import DocumentError, SetupError, load
-from orthoner._annotators.order import annotators_for
+from orthoner import DocumentError, SetupError
 from orthoner._annotators.redaction.findings import Findings
-from orthoner._annotators.settings import AnnotatorSettings
-from orthoner._messages.settings import MessageSettings
 from orthoner._ops.outcomes import json_line
-from tests.support import ScriptedEngine, scripted_pipeline, spans, tag_one
-
-ALL = "PER,EMAIL,PHONE,IBAN,CARD,IP"
-SCRIPT = {"zelda": "B-PER", "quixby": "I-PER", "oslo": "B-LOC"}
-KEY = "a key of sixteen or more"
-
-
-def outcomes(*documents, script=SCRIPT, messages=None, **model):
-    messages = MessageSettings(lang="en", **messages or {})
-    annotators = annotators_for(
-        AnnotatorSettings.of(**{"redact": ALL, "pii": True} | model), messages
-    )
-    pipeline = scripted_pipeline(ScriptedEngine(script), annotators, markup=messages.markup)
-    decode = messages.decoder().from_value
-    return pipeline.process([decode(each, place) for place, each in enumerate(documents)])
-
-
-def redacted(text, **model):
-    return outcomes({"text": text}, **model)[0]["redacted"]
+from tests.annotators.redaction.scripted import ALL, KEY, SCRIPT, outcomes, redacted
+from tests.support import spans, tag_one
 
 
 @pytest.fixture
@@ -57,63 +38,9 @@ def test_a_mask_keeps_every_offset(unit, stars):
     assert result["redacted"] == "*" * stars + ", Oslo"
 
 
-@pytest.mark.parametrize(
-    ("lang", "name", "mentions", "others"),
-    [
-        ("en", "Zelda Quixby", "QUIXBY quixby Quixbys ZeldaQuixby Quíxby Qui\u00adxby", "Quilt"),
-        ("en", "Zelda Quixby", "Qu%69xby Qu&#105;xby Qu\\u0069xby", "Zeldaville"),
-        ("en", "Will Turner", "Will Turner", "will"),
-        ("en", "President Quixby", "Quixby", "President"),
-        ("ru", "Ольга Иванова", "Ольге Ивановой Ольгу", "Ольха"),
-        ("fi", "Pekka Virtanen", "Pekan Virtasen", "Virtaus"),
-        ("pl", "Paweł Kowalski", "Kowalskiego Kowalską", "Kowadło"),
-        ("ar", "محمد", "لمحمد ومحمد", "حمد"),
-    ],
-)
-def test_other_mentions_go_too(lang, name, mentions, others):
-    script = {word: "I-PER" if at else "B-PER" for at, word in enumerate(name.lower().split())}
-    record = {"text": name, "lang": lang, "same": mentions.split(), "others": others}
-    [result] = outcomes(record, script=script, messages={"emit": "record"})
-    assert result["record"]["same"] == ["[PER]"] * len(mentions.split())
-
-
 def test_a_phone_number_goes_in_each_way_to_dial_it():
     text = "+49 171 1234567, or order 0171/1234567"
     assert redacted(text) == "[PHONE], or order [PHONE]"
-
-
-def test_the_threshold_lowers_the_bar():
-    """The scripted engine leaves each other tag a chance of 1 in 3,000."""
-    assert redacted("Dear Someone", redact="PER") == "Dear Someone"
-    assert redacted("Dear Someone", redact="PER", redact_threshold=0.0001) == "Dear [PER]"
-    assert redacted("Zelda waits", redact="PER", redact_threshold=0.0003) == "[PER] waits"
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Hi #,\nit broke in April.",
-        "It broke. Best regards,\n#",
-        "My name is # and Mr. # knows. Je m'appelle #.",
-        "Name: #\nFile name: Report",
-        "Hi Team, thanks. Will do. Dear Customer Service, MS Teams took 5 ms. Why?",
-    ],
-)
-def test_a_word_goes_that_stands_where_a_letter_has_a_name(text):
-    assert redacted(text.replace("#", "Sydney")) == text.replace("#", "[PER]")
-
-
-def test_in_a_language_without_evidence_capitals_mark_names():
-    text = "Kuthi uMandela noJacob Zuma, Oslo NASA"
-    result = tag_one(text, {"oslo": "B-LOC"}, "zu", redact="PER")
-    assert result["redacted"] == "Kuthi [PER], Oslo NASA"
-    assert tag_one(text, {}, "en", redact="PER")["redacted"] == text
-
-
-def test_the_models_weak_languages_are_read_so_too():
-    document = {"text": "Wathi uYehova kuMoses.", "lang": "xh"}
-    with load(redact="PER") as tagger:
-        assert not re.search("Yehova|Moses", tagger.tag([document])[0]["redacted"])
 
 
 def test_no_filter_or_longer_entity_saves_a_name(tmp_path):
@@ -135,7 +62,7 @@ def test_copies_lose_mentions_and_personal_data_of_their_own():
     [result] = outcomes(document, messages={"copy_fields": "customer", "copy_text": True})
     assert (result["id"], result["text"]) == ("[EMAIL]", "[PER]")
     assert result["fields"]["customer"] == {
-        "name": "[PER], [PER]",
+        "name": "[PER]",
         "phone": "[PHONE]",
         "pan": "[CARD]",
         "order_id": 4155552672,
@@ -152,6 +79,76 @@ def test_markup_and_further_fields_hide_nothing():
         "subject": "[PER]",
         "body": "<a title='[PER]' href='mailto:[EMAIL]'>Oslo</a>",
     }
+
+
+def test_personal_stands_for_all_kinds_and_needs_no_other_flag():
+    text = "Zelda Quixby of Oslo, z@example.com, password: hunter2!x"
+    expected = "[PER] of [LOC], [EMAIL], password: [SECRET]"
+    assert redacted(text, redact="LOC,personal", pii=False) == expected
+
+
+def test_a_doubtful_word_of_another_label_goes_too():
+    assert redacted("To Oslo, by Bergen", redact="LOC") == "To [LOC], by Bergen"
+    assert redacted("Oslo, via Bergen", redact="LOC", redact_threshold=0.0001) == "[LOC], [LOC]"
+
+
+def test_the_model_reads_what_only_a_copy_or_the_id_holds():
+    document = {"id": "Zelda Quixby", "text": "Oslo", "notes": ["ask Zelda", b"Quixby knows"]}
+    [result] = outcomes(document, messages={"copy_fields": "notes"})
+    assert result["id"] == "[PER]"
+    assert result["fields"] == {"notes": ["ask [PER]", b64encode(b"[PER] knows ").decode()]}
+    assert spans(result) == [(0, 4, "LOC")]
+
+
+@pytest.mark.parametrize(
+    "own_id", ["INC0012346", 4155552671, "7b1e0ada-02fe-4c1e-9d3e-5a0fab1c2d3e"]
+)
+def test_an_id_that_is_no_personal_data_stays(own_id):
+    script = {"inc0012346": "B-PER", "ada": "B-PER"}
+    [result] = outcomes({"id": own_id, "text": "See INC0012346, Ada"}, script=script)
+    assert (result["id"], result["redacted"]) == (own_id, "See INC0012346, [PER]")
+
+
+def test_kept_fields_stay_and_redacted_fields_go_whole():
+    document = {
+        "id": "z@example.com",
+        "text": "Zelda",
+        "a": {"b": "Zelda", "c": "blue", "d": "Zelda"},
+    }
+    flags = {"keep_fields": "id,a.b", "redact_fields": "a.c"}
+    [result] = outcomes(document, messages={"copy_fields": "a"}, **flags)
+    assert result["id"] == "z@example.com"
+    assert result["fields"] == {"a": {"b": "Zelda", "c": "[REDACTED]", "d": "[PER]"}}
+
+
+def test_an_error_has_a_redacted_id_and_quotes_no_language():
+    errors = outcomes(
+        {"id": "Zelda Quixby"}, {"id": "z@example.com", "text": "", "lang": "km"}, {"id": 7}
+    )
+    assert [each.id for each in errors] == ["[PER]", "[EMAIL]", 7]
+    assert "km" not in errors[1].detail
+
+
+@pytest.mark.parametrize("markup", ["html", "none"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        '<p>Ask {0} <a href="x">{1} today</a></p>',
+        "<p><img alt=\"{0}\" title={1} data-note='by {0}'>Oslo</p>",
+        "<p>Oslo<!-- ask {0} --><script>var a = '{1}';</script></p>",
+        "<p>{0} wrote</p><a class='{0}' href='/u?q={0}&x=1'>Oslo</a>",
+        "<p>From <{0} and friends></p>",
+    ],
+)
+def test_markup_is_read_and_stays_whole(page, markup):
+    [result] = outcomes({"text": page.format("Zelda", "Quixby")}, messages={"markup": markup})
+    assert result["redacted"] == page.format("[PER]", "[PER]")
+
+
+def test_a_style_is_no_name_and_markup_adds_no_entities():
+    page = '<p style="font-family: Zelda" title="Oslo">Hello</p>'
+    [result] = outcomes({"text": page})
+    assert (result["redacted"], result["entities"]) == (page, [])
 
 
 def test_a_pseudonym_never_changes(pseudonyms):
@@ -174,12 +171,28 @@ def test_one_thing_has_one_pseudonym(pseudonyms, tmp_path):
     assert pseudonyms("Zelda", redact_key_file=str(key)) != pseudonyms("Zelda")
 
 
+@pytest.mark.parametrize("link", [False, True])
+def test_different_things_have_different_pseudonyms(pseudonyms, link):
+    for different in (
+        "Zelda Quixby Jr. | Zelda Quixby Sr. | Zelda Quixby",
+        "Mr. Quixby | Mrs. Quixby",
+        "2001:db8::1:2 | 2001:db8:1::2",
+    ):
+        assert len(set(found := pseudonyms(different, link=link))) == len(found), different
+    assert pseudonyms("Mr. Quixby", link=link) != pseudonyms("Mrs. Quixby", link=link)
+    assert len(set(pseudonyms("2001:db8::1:2 | 2001:0DB8:0:0:0:0:1:2", link=link))) == 1
+    assert len(set(pseudonyms("Mrs. Zelda Quixby | Mrs. Quixby | Zelda Quixby", link=link))) == 1
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
         ({"redact_with": "pseudonym"}, "need a secret key"),
         ({"redact": "", "redact_with": "mask"}, "Nothing would be redacted"),
         ({"redact": ","}, "Nothing would be redacted"),
+        ({"redact": "", "redact_fields": "a"}, "Nothing would be redacted"),
+        ({"redact": "", "messages": {"emit": "record"}}, "Nothing would be redacted"),
+        ({"messages": {"emit": "record", "copy_text": True}}, "Leave out --copy-text"),
     ],
 )
 def test_settings_that_would_not_redact_are_refused(flags, message):
@@ -188,12 +201,12 @@ def test_settings_that_would_not_redact_are_refused(flags, message):
 
 
 def test_a_failure_gives_an_error_that_quotes_nothing(monkeypatch, caplog):
-    cuts_in = Findings.mentions_in
+    mentions_in = Findings.mentions_in
 
-    def failing(secrets, text):
+    def failing(findings, text, known):
         if "Oslo" in text:
             raise ValueError(text)
-        return cuts_in(secrets, text)
+        return mentions_in(findings, text, known)
 
     monkeypatch.setattr(Findings, "mentions_in", failing)
     good, bad = outcomes({"text": "Zelda Quixby"}, {"text": "Zelda Quixby of Oslo"})
