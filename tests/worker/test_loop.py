@@ -1,6 +1,7 @@
 """The worker's loop on the in-memory transport."""
 
 import threading
+import time
 from contextlib import contextmanager
 
 import msgspec
@@ -158,6 +159,20 @@ def test_stopping_finishes_the_batch_in_hand_and_takes_no_other():
     rig.publish(*[OSLO] * 10)
     rig.worker.run()
     assert (len(rig.results()), rig.committed) == (3, 3)
+
+
+def test_a_trickle_is_gathered_into_batches_and_a_backlog_is_not_held_up(monkeypatch):
+    monkeypatch.setattr("orthoner._worker.flow._BATCH_PAUSE_SECONDS", 0.5)
+    rig = Rig(batch_records=40)
+    rig.publish(*[OSLO] * 81)
+    with running(rig.worker):
+        wait_until(lambda: len(rig.engine.calls) == 3, "the backlog", 20)
+        for _ in range(5):
+            rig.publish(OSLO)
+            time.sleep(0.005)
+        wait_until(lambda: rig.committed == 86, "the commit", 20)
+    assert list(map(len, rig.engine.calls))[:3] == [40, 40, 1]
+    assert len(rig.engine.calls) <= 5
 
 
 def test_a_drain_that_times_out_commits_nothing():

@@ -23,6 +23,9 @@ BATCHES_IN_FLIGHT = 3  # counted in full batches: small ones may be many
 # A commit takes as much CPU as a small batch, and only a crash waits for it.
 _COMMIT_PAUSE_SECONDS = 0.1
 _BACKLOG_SHARE = 0.25  # of a full batch
+# Between the starts of small batches. Each costs as much CPU as some 25 sentences do, so without
+# this a worker would fill a core at almost any rate.
+_BATCH_PAUSE_SECONDS = 0.015
 _SLOW_SECONDS = 10.0
 _PUBLISH_SECONDS, _COMMIT_SECONDS = 120.0, 20.0
 _DEADLY = DocumentError(
@@ -56,6 +59,7 @@ class Flow:
         self._committing = Stage("committing", self._commit, scheduler)
         self._outages = 0
         self._retry_at = -math.inf
+        self.paused_until: float | None = None  # No batch is taken before then.
         self._is_ending = False
         self._tagged_by = self._committed_by = math.inf
 
@@ -86,9 +90,7 @@ class Flow:
         if self._is_commit_due():
             self._committing.submit()
         # 4. Take more.
-        if self._has_room() and (batch := self._transport.receive(self._scheduler.wake)):
-            self._tagging.waiting.append(Work(batch, self._trace))
-            self._scheduler.wake()  # There may be room for another.
+        self._receive()
         if self._scheduler.now() >= self._retry_at:
             self._tagging.submit()
 
@@ -102,6 +104,19 @@ class Flow:
         """What is not committed will be delivered again."""
         for stage in (self._tagging, self._publishing, self._committing):
             stage.drop_all()
+
+    def _receive(self) -> None:
+        now = self._scheduler.now()
+        if self.paused_until is not None and now < self.paused_until:
+            return
+        self.paused_until = None
+        if self._has_room() and (batch := self._transport.receive(self._scheduler.wake)):
+            work = Work(batch, self._trace)
+            self._tagging.waiting.append(work)
+            if self._full_batches([work]) < _BACKLOG_SHARE:
+                self.paused_until = now + _BATCH_PAUSE_SECONDS
+            else:
+                self._scheduler.wake()  # There may be room for another.
 
     def _tag(self, works: list[Work]) -> None:
         limit = self._transport.max_message_bytes

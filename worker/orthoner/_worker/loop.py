@@ -69,7 +69,7 @@ class Worker:
         """Blocks until `stop`. Outages are retried for as long as they last. Raises SetupError."""
         try:
             while self.turn():
-                self._scheduler.wait(_TICK_SECONDS)
+                self._scheduler.wait(self._seconds_to_next_turn())
         finally:
             self._disconnect()
             self._scheduler.close()
@@ -95,6 +95,12 @@ class Worker:
             self._disconnect()
             return False
         return True
+
+    def _seconds_to_next_turn(self) -> float:
+        """Unless a call ends or a record arrives sooner."""
+        if self._flow and self._flow.paused_until is not None:
+            return self._flow.paused_until - self._scheduler.now()
+        return _TICK_SECONDS
 
     def _seek_connection(self) -> None:
         if self._connecting is None:
