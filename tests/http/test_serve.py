@@ -60,7 +60,8 @@ def held(server, count):
 def test_answers_are_those_of_tag_and_fit_the_openapi(serve):
     server = serve()
     one = post(server)
-    several = post(server, [{"text": "Ada"}, {"text": 5}, "Oslo", {"text": "x", "lang": "km"}])
+    array = [{"text": "Ada"}, {"text": 5}, "Oslo", {"text": "x", "lang": "km"}]
+    several = post(server, array)
     assert one.json() == tag_one(OSLO["text"], {"oslo": "B-LOC"})
     assert [(each["id"], each.get("error")) for each in several.json()] == [
         (1, None),
@@ -70,12 +71,14 @@ def test_answers_are_those_of_tag_and_fit_the_openapi(serve):
     ]
     assert post(server, b"\xef\xbb\xbf\r\n[]").json() == []
     api = server.client.get("/openapi.json").json()
-    responses = api["paths"]["/v1/tag"]["post"]["responses"]
+    operation = api["paths"]["/v1/tag"]["post"]
 
     def check(status, value):
-        schema = responses[str(status)]["content"]["application/json"]["schema"]
+        body = operation["responses"][str(status)] if status else operation["requestBody"]
+        schema = body["content"]["application/json"]["schema"]
         jsonschema.validate(value, schema | {"components": api["components"]})
 
+    check(None, array)  # What is answered with 200 is a valid request.
     for response in (one, several, post(server, b"{")):
         check(response.status_code, response.json())
     with pytest.raises(jsonschema.ValidationError):

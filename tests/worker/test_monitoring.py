@@ -59,10 +59,10 @@ def test_a_scrape_adds_up_all_processes_and_has_what_dashboard_and_alerts_ask(ka
     for query in queries():
         assert set(re.findall(r"orthoner_\w+", query)) <= {each.name for each in samples}
         assert set(re.findall(r"\w+", " ".join(re.findall(r"by \((.*?)\)", query)))) <= labels
-    listed, of_lists = (
-        set(re.findall(r"`(orthoner_[a-z_]+)`", (ROOT / f"docs/{page}.md").read_text()))
-        for page in ("operations", "customising")
-    )
+    section = (ROOT / "docs/deploying.md").read_text().split("## Metrics")[1].split("\n## ")[0]
+    first_cells = " ".join(re.findall(r"^\| (`.*?) \|", section, re.M))
+    listed = {f"orthoner_{name}" for name in re.findall(r"\w+", first_cells)}
+    of_lists = set(re.findall(r"`(orthoner_[a-z_]+)`", (ROOT / "docs/customising.md").read_text()))
     names = {re.sub("_(bucket|sum|count)$", "", s.name) for s in samples if "orthoner" in s.name}
     assert names - of_lists == listed - of_lists
 

@@ -13,7 +13,7 @@ _REQUEST_CODES = (
     *("timeout", "overloaded", "unavailable"),
 )
 _FAULTS = {
-    400: "The body is not JSON, or its one document is bad.",
+    400: "The body is not JSON, or its one document is bad or in a language unknown to the model.",
     401: "The token is missing or wrong.",
     403: "The `Host` header has a name that the server does not answer to.",
     408: "The body took too long to arrive.",
@@ -41,7 +41,8 @@ def description(has_token: bool, emits_record: bool) -> dict[str, Any]:
         {"$ref": f"#/components/schemas/{name}"} for name in ("Document", "Result", "Error")
     )
     outcomes = {"type": "array", "items": {"oneOf": [result, error]}}
-    taken: object = {"oneOf": [document, {"type": "array", "items": document}]}
+    item = {"anyOf": [document, {"description": "Anything else gets an error in its place."}]}
+    taken: object = {"oneOf": [document, {"type": "array", "items": item}]}
     given: object = {"oneOf": [result, outcomes]}
     if emits_record:
         taken = {"description": "Any record, or an array of them."}

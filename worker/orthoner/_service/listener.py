@@ -20,7 +20,7 @@ _CLOSING_SECONDS = 0.5
 
 
 class Listener:
-    """Listens from the start of its `with` block, and no longer than to its end."""
+    """Has its port from the start, and answers during its `with` block."""
 
     def __init__(
         self, app: ASGIApp, host: str, port: int, flags: str, notice_seconds: int = 0
@@ -42,8 +42,7 @@ class Listener:
             timeout_lame_duck=notice_seconds,
         )
         self._server = uvicorn.Server(config)
-        self._thread = threading.Thread(target=self._server.run, args=([self._socket],))
-        self._thread.daemon = True
+        self._thread = threading.Thread(target=self._run, daemon=True)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -53,7 +52,6 @@ class Listener:
         self.stop()
         self._thread.join(_CLOSING_SECONDS)
         self._server.force_exit = True
-        self._socket.close()
 
     def stop(self) -> None:
         """Safe in a signal handler.
@@ -66,6 +64,10 @@ class Listener:
     @property
     def has_stopped(self) -> bool:
         return not self._thread.is_alive()
+
+    def _run(self) -> None:
+        with self._socket:
+            self._server.run([self._socket])
 
 
 class _BoundedProtocol(H11Protocol):
