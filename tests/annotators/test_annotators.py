@@ -44,7 +44,7 @@ def found(text, **settings):
         ([("Oslo", "O")], "Oslo Ada", [("Ada", "PER", "model")]),
         ([("Roe", "FISH")], "Ada Roe, Roe", [("Ada Roe", "PER", "model"), ("Roe", "FISH", "list")]),
         ([("Oslo Bank", "ORG")], "Oslo Bank", [("Oslo Bank", "ORG", "list")]),
-        ([("Apple", "ORG")], "apple Applet APPLE", [("APPLE", "ORG", "list")]),
+        ([("Acme", "ORG")], "acme Acmes ACME", [("ACME", "ORG", "list")]),
         ([("Zürich Re", "ORG")], "Zu\u0308rich Re", [("Zu\u0308rich Re", "ORG", "list")]),
         ([("华为", "ORG")], "在华为的", [("华为", "ORG", "list")]),
         ([("Acme", "ORG"), ("Acme", "SHIP")], "Acme", [("Acme", "SHIP", "list")]),
@@ -160,10 +160,10 @@ def test_entities_are_filtered_by_label_and_score():
 
 
 def test_an_entity_that_the_filter_drops_hides_none_that_is_wanted(names):
-    products, wanted = names([("Roe", "PRODUCT")]), [("Roe", "PRODUCT", "list")]
-    assert found("Ada Roe", names=products) == [("Ada Roe", "PER", "model")]
-    assert found("Ada Roe", names=products, keep_labels="PRODUCT") == wanted
-    assert found("Ada Roe", names=products, min_score=1) == wanted
+    ships, wanted = names([("Roe", "SHIP")]), [("Roe", "SHIP", "list")]
+    assert found("Ada Roe", names=ships) == [("Ada Roe", "PER", "model")]
+    assert found("Ada Roe", names=ships, keep_labels="SHIP") == wanted
+    assert found("Ada Roe", names=ships, min_score=1) == wanted
 
 
 def test_a_suppressed_name_stays_suppressed_under_a_filter(names):

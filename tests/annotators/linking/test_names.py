@@ -131,7 +131,7 @@ def linked_by_list(tmp_path, rows, text, script):
     ("text", "expected"),
     [
         ("Ivanka Trump spoke. Trump said no.", [("Ivanka Trump", None)] * 2),
-        ("Trump said no.", [("Donald Trump", "p:45")]),
+        ("And then Trump said no.", [("Donald Trump", "p:45")]),
         ("Donald John Trump spoke. Trump said no.", [("Donald Trump", "p:45")] * 2),
     ],
 )

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from orthoner._annotators.lists.listed_names import SUPPRESS
+from orthoner._annotators.lists.entries import SUPPRESS
 from orthoner._messages.results import Entity, Result
 from orthoner._text.batch import TextBatch
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from orthoner._annotators.lists.listed_names import SUPPRESS
+from orthoner._annotators.lists.entries import SUPPRESS
 from orthoner._messages.results import Entity, Result
 from orthoner._text.batch import TextBatch
 

@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Sequence
 
-from orthoner._annotators.linking.mentions import Link, Mention, kind_of, without_particle
+from orthoner._annotators.label_kinds import kind_of
+from orthoner._annotators.linking.mentions import Link, Mention, without_particle
 from orthoner._messages.results import Entity
 from orthoner._text.plain import plain_text
 from orthoner._text.words import word_set

@@ -21,12 +21,6 @@ _LEGAL_FORMS = word_set(
     """the inc incorporated corp corporation co company ltd limited llc llp lp plc group holding
     holdings ag se gmbh kg kgaa sa sas sarl spa srl nv bv ab asa as oy oyj pty ооо оао пао ао зао"""
 )
-# Other models and users' lists have other words for a label.
-_KINDS = {
-    **dict.fromkeys(word_set("LOC LOCATION GPE PLACE CITY COUNTRY"), "LOC"),
-    **dict.fromkeys(word_set("PER PERS PERSON"), "PER"),
-    **dict.fromkeys(word_set("ORG ORGANIZATION ORGANISATION COMPANY"), "ORG"),
-}
 GENERATIONS = word_set("jr junior sr senior ii iii iv младший")
 _TITLES = frozenset(words_of(" ".join(TITLES)))
 _ACRONYM_LETTERS = range(2, 9)
@@ -55,11 +49,6 @@ def identity(text: str, label: str) -> tuple[tuple[str, ...], frozenset[str]]:
     while label == "PER" and words[1:] and words[0] in _TITLES:
         words = words[1:]
     return words, frozenset(map(stable_part, words))
-
-
-def kind_of(label: str) -> str:
-    """PER, LOC or ORG for any usual word for them, and else the label."""
-    return _KINDS.get(label.upper(), label)
 
 
 def without_particle(name: str) -> str:

@@ -7,7 +7,7 @@ from itertools import islice, product
 
 import regex
 
-from orthoner._annotators.lists.inflected_names import base_forms
+from orthoner._annotators.lists.inflections import base_forms
 from orthoner._text.folding import folded
 from orthoner._text.normal_form import normal_form
 from orthoner._text.words import Words

@@ -1,110 +1,56 @@
 """Listed names with case endings and attached particles. A span takes in what is attached."""
 
-import tomllib
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
-from importlib.resources import files
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import pairwise
 
-from orthoner._text.folding import folded
+from orthoner._annotators.lists.entries import MAX_NAME_TOKENS
+from orthoner._annotators.lists.inflections import base_forms
+from orthoner._annotators.lists.name_index import ABSENT, PART, NameIndex, salted
 from orthoner._text.words import Words
 
-_SHORTEST_STEM = 3  # letters; two will do where a letter is a syllable
 _CACHED_WORDS = 100_000
-_ARTICLE, _TO_THE = "ال", "لل"
-
-
-class _Affixes(NamedTuple):
-    """Folded. Each ending has pairs of an end of a name and what it may become before it."""
-
-    endings: dict[str, list[tuple[str, str]]]
-    assimilating: frozenset[str]
-    sizes: dict[str, list[int]]  # of both kinds of ending, by their last letter
-    prefixes: tuple[str, ...]
 
 
 class InflectedNames:
-    def __init__(self, names: Iterable[tuple[Sequence[str], int]]) -> None:
-        """Each name's folded words, and its label. Of two for one name, the first counts."""
-        self._labels: dict[tuple[str, ...], int | None] = {}  # None for the start of a name
-        for words, label in names:
-            for count in range(1, len(words)):
-                self._labels.setdefault(tuple(words[:count]), None)
-            if self._labels.get(tuple(words)) is None:
-                self._labels[tuple(words)] = label
-        self._words = {name[-1] for name in self._labels}
-        self._bases = lru_cache(_CACHED_WORDS)(self._find_bases)
+    def __init__(self, index: NameIndex) -> None:
+        self._index = index
+        self._bases: dict[tuple[str, str], list[str]] = {}  # those that are a word of any name
 
-    def find(self, words: Sequence[str], lang: str) -> Iterator[tuple[int, int, int]]:
-        """The start, end and label of each match in one text's folded words."""
-        begun: list[tuple[str, ...]] = []
-        for end, word in enumerate(words, 1):
-            bases = self._bases(word, lang)
-            longer = ((*name, base) for name in (*begun, ()) for base in bases)
-            begun = [name for name in longer if name in self._labels] if bases else []
-            for name in begun:
-                if (label := self._labels[name]) is not None:
-                    yield end - len(name), end, label
+    def find(
+        self, words: Sequence[str], bounds: Sequence[int], languages: Sequence[str]
+    ) -> list[tuple[int, int, int]]:
+        """The start, end and meaning of each match. `bounds` cuts the folded words into texts."""
+        texts = list(zip(pairwise(bounds), languages, strict=True))
+        bases = self._bases_of([(w, lang) for (a, b), lang in texts for w in words[a:b]])
+        # The start of each beginning of a name, the end of its text, and its joined words.
+        begun = [
+            (at, end, "") for (first, end), _ in texts for at in range(first, end) if bases[at]
+        ]
+        found = []
+        for count in range(1, MAX_NAME_TOKENS + 1):
+            longer = [
+                (start, end, joined + base)
+                for start, end, joined in begun
+                if start + count <= end
+                for base in bases[start + count - 1]
+            ]
+            if not longer:
+                break
+            valued = list(
+                zip(longer, self._values([each[2] for each in longer], count), strict=True)
+            )
+            found += [(each[0], each[0] + count, value) for each, value in valued if value > PART]
+            begun = [each for each, value in valued if value != ABSENT]
+        return found
 
-    def _find_bases(self, word: str, lang: str) -> list[str]:
-        return [form for form in base_forms(word, lang) if form in self._words]
+    def _bases_of(self, words: Sequence[tuple[str, str]]) -> list[list[str]]:
+        if len(self._bases) > _CACHED_WORDS:
+            self._bases.clear()
+        forms = {word: base_forms(*word) for word in set(words) - self._bases.keys()}
+        values = iter(self._values([form for own in forms.values() for form in own], 0))
+        for word, own in forms.items():
+            self._bases[word] = [form for form in own if next(values) != ABSENT]
+        return [self._bases[word] for word in words]
 
-
-def base_forms(word: str, lang: str) -> list[str]:
-    """The folded word, and then whatever it may be an inflected form of, the likeliest first."""
-    affixes = _affixes(lang)
-    shortest = 2 if "\uac00" <= word[0] <= "\ud7a3" else _SHORTEST_STEM
-    bare = [word]
-    if word.startswith(affixes.prefixes):
-        bare += (word[len(each) :] for each in affixes.prefixes if word.startswith(each))
-    if _TO_THE in word[:3]:  # The article loses its first letter after "to".
-        bare.append(_ARTICLE + word.partition(_TO_THE)[2])
-    elif not bare[1:] and word[-1].lower() not in affixes.sizes:
-        return bare
-    forms = [*bare, *(base for each in bare for base in _without_ending(each, affixes))]
-    return [form for form in dict.fromkeys(forms) if form == word or len(form) >= shortest]
-
-
-def _without_ending(word: str, affixes: _Affixes) -> Iterator[str]:
-    for size in affixes.sizes.get(word[-1:].lower(), ()):
-        if (cut := len(word) - size) < 2:
-            break
-        stem, ending = word[:cut], word[cut:].lower()
-        if ending in affixes.assimilating and stem[-1] == stem[-2]:
-            yield stem[:-1]
-        if ending in affixes.endings:
-            yield stem
-            for old, new in affixes.endings[ending] if len(stem) >= _SHORTEST_STEM else ():
-                if stem.lower().endswith(new):
-                    yield stem[: cut - len(new)] + (old.upper() if word.isupper() else old)
-
-
-@lru_cache(maxsize=256)
-def _affixes(lang: str) -> _Affixes:
-    endings: dict[str, list[tuple[str, str]]] = {}
-    assimilating, prefixes = [], []
-    for table in _tables():
-        if lang in table.get("for", [lang]):
-            texts = {key: _folded(text) for key, text in table.items() if isinstance(text, str)}
-            own = defaultdict(list, texts)
-            both = [ending + clitic for clitic in own["clitics"] for ending in own["endings"]]
-            changes = [change.partition(">")[::2] for change in own["changes"]]
-            endings |= dict.fromkeys(own["endings"] + own["clitics"] + both, changes)
-            assimilating += own["assimilating"]
-            prefixes += own["prefixes"]
-    sizes = defaultdict(list)
-    for size, last in sorted({(len(each), each[-1]) for each in (*endings, *assimilating)}):
-        sizes[last].append(size)
-    return _Affixes(endings, frozenset(assimilating), sizes, tuple(prefixes))
-
-
-@cache
-def _folded(items: str) -> list[str]:
-    return folded(Words.of(items.split()).normal_forms()).strings()
-
-
-@cache
-def _tables() -> list[dict[str, str | list[str]]]:
-    text = files(__package__).joinpath("inflections.toml").read_text("utf-8")
-    return list(tomllib.loads(text).values())
+    def _values(self, texts: Sequence[str], count: int) -> list[int]:
+        return self._index.find(salted(Words.of(texts).hashes(), count)).tolist() if texts else []

@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 import regex
 
-from orthoner._annotators.lists.listed_names import ListedName
+from orthoner._annotators.lists.entries import ListedName, Match
 from orthoner._base.errors import SetupError
 
 log = logging.getLogger(__name__)
@@ -33,6 +33,7 @@ class NameRow(NamedTuple):
     may_be_one_name: bool
     id: str = ""
     known_name: str = ""
+    match: Match = ""
 
 
 def is_usual_label(cell: str) -> bool:
@@ -71,7 +72,7 @@ def label_column(path: Path, rows: Sequence[list[str]]) -> int:
     return 1
 
 
-def with_checked_labels(path: Path, rows: Sequence[NameRow]) -> list[ListedName]:
+def with_checked_labels(path: Path | str, rows: Sequence[NameRow]) -> list[ListedName]:
     """Raises SetupError at a row whose label seems to be none."""
     uses = Counter(row.label for row in rows)
     spelling = _spellings(uses)
@@ -100,7 +101,7 @@ def with_checked_labels(path: Path, rows: Sequence[NameRow]) -> list[ListedName]
             log.warning(
                 "%s: taking %r as a label, though the others are in capitals.", place, row.label
             )
-    return [ListedName(row.name, spelling[row.label], row.id, row.known_name) for row in rows]
+    return [ListedName(row.name, spelling[row.label], *row[4:]) for row in rows]
 
 
 def _reads_as_one_name(row: NameRow) -> bool:

@@ -60,6 +60,17 @@ def read_patterns(path: Path) -> list[tuple[str, str]]:
     return entries
 
 
+def checked_patterns(entries: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Labels and expressions that come from no file. Raises SetupError at a bad one."""
+    if len(entries) > MAX_PATTERNS or any(len(e[1]) > MAX_PATTERN_CHARACTERS for e in entries):
+        raise SetupError(
+            f"patterns: give at most {MAX_PATTERNS:,}, of {MAX_PATTERN_CHARACTERS:,} characters."
+        )
+    for label in (label for label, _ in entries if not re.fullmatch(_LABEL, label)):
+        raise SetupError(f"patterns: {label!r} is no label. Put the label first, as in ORDER.")
+    return [(label, _checked(pattern, f"patterns, {label}")) for label, pattern in entries]
+
+
 def _is_entry(line: str) -> bool:
     is_heading = _HEADING.fullmatch(line)
     return bool(line.strip(",;")) and not (is_heading or line.startswith(("# ", "sep=")))

@@ -1,13 +1,10 @@
 """An annotator that is made from a user's file, and made again when that file changes."""
 
-import hashlib
 import logging
 import time
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import Generic, TypeVar
-
-import msgspec
+from typing import Generic, Protocol, TypeVar
 
 from orthoner._annotators.annotator import Annotator
 from orthoner._annotators.document_batch import DocumentBatch
@@ -17,21 +14,24 @@ from orthoner._messages.results import Result
 
 log = logging.getLogger(__name__)
 
-EntryT = TypeVar("EntryT")
+ContentT = TypeVar("ContentT")
 
 _SETTLING_SECONDS = 0.2  # A file that changes meanwhile is still being written.
-_VERSION_DIGITS = 12
 
 
-class Reloading(Generic[EntryT]):
+class Versioned(Annotator, Protocol):
+    version: str
+
+
+class Reloading(Generic[ContentT]):
     """Names its version in each result, under `kind`. One thread may refresh while another tags."""
 
     def __init__(
         self,
         kind: str,
         path: Path,
-        read: Callable[[Path], Sequence[EntryT]],
-        build: Callable[[Sequence[EntryT]], Annotator],
+        read: Callable[[Path], ContentT],
+        build: Callable[[ContentT], Versioned],
     ) -> None:
         """`read` and `build` raise SetupError, and here so does this."""
         self.kind, self._path, self._read, self._build = kind, path, read, build
@@ -39,18 +39,18 @@ class Reloading(Generic[EntryT]):
         self.needed_labels: Collection[str] = ()  # A file without one of them is a bad one.
         self._seen = self._stamp()
         self._current = self._loaded()
-        self.state = ListState(self._current[1])
+        self.state = ListState(self._current.version)
         self._path = path.absolute()  # A Python caller may change its directory.
 
     @property
     def labels(self) -> Sequence[str]:
-        return self._current[0].labels
+        return self._current.labels
 
     def annotate(self, batch: DocumentBatch, results: Sequence[Result]) -> None:
-        annotator, version = self._current
+        annotator = self._current
         annotator.annotate(batch, results)
         for result in results:
-            result.setdefault("lists", {})[self.kind] = version
+            result.setdefault("lists", {})[self.kind] = annotator.version
 
     def refresh(self, is_forced: bool = False) -> None:
         """Reads the file if it has changed. A bad one is logged once, and the old one stays."""
@@ -64,25 +64,22 @@ class Reloading(Generic[EntryT]):
         if self._stamp() != stamp:
             return
         self._seen, self._current = stamp, loaded
-        self.state.version, self.state.is_stale = loaded[1], fault is not None
+        self.state.version, self.state.is_stale = loaded.version, fault is not None
         if fault is None:
             self.state.reloads += 1
-            log.info("Reloaded --%s %s as version %s.", self.kind, self._path, loaded[1])
+            log.info("Reloaded --%s %s as version %s.", self.kind, self._path, loaded.version)
         else:
             self.state.failures += 1
-            log.error("Keeping version %s of --%s. %s", loaded[1], self.kind, fault)
+            log.error("Keeping version %s of --%s. %s", loaded.version, self.kind, fault)
 
-    def _loaded(self) -> tuple[Annotator, str]:
-        """The version is of the entries, so comments and line ends play no part in it."""
-        entries = self._read(self._path)
-        digest = hashlib.sha256(msgspec.json.encode(entries)).hexdigest()
-        annotator = self._build(entries)
+    def _loaded(self) -> Versioned:
+        annotator = self._build(self._read(self._path))
         for label in sorted({*self.needed_labels} - {*annotator.labels}):
             raise SetupError(
                 f"{self._path} no longer has the label {label}, so nothing would be redacted as "
                 "such. Put it back, or restart without it in --redact."
             )
-        return annotator, digest[:_VERSION_DIGITS]
+        return annotator
 
     def _stamp(self) -> tuple[int, ...]:
         """Of what the path leads to, so that a swapped symbolic link is a change."""

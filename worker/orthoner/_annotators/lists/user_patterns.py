@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import re2
 
+from orthoner._annotators.lists.entries import version_of
 from orthoner._annotators.lists.patterns_file import engine_options
 from orthoner._annotators.rule_finder import Match, RuleFinder
 from orthoner._base.errors import SetupError
@@ -15,6 +16,7 @@ class UserPatterns(RuleFinder):
     def __init__(self, entries: Sequence[tuple[str, str]]) -> None:
         """Labels with their expressions. Of two that match the same span, the first counts."""
         self.labels = list(dict.fromkeys(label for label, _ in entries))
+        self.version = version_of(entries)
         self._patterns = []
         self._any = re2.Set.SearchSet(engine_options())  # One pass tells which are worth a search.
         for label, pattern in entries:
