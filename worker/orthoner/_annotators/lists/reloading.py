@@ -4,23 +4,24 @@ import logging
 import time
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar
 
-from orthoner._annotators.annotator import Annotator
 from orthoner._annotators.document_batch import DocumentBatch
 from orthoner._annotators.lists.state import ListState
 from orthoner._base.errors import SetupError
 from orthoner._messages.results import Result
+
+if TYPE_CHECKING:
+    from orthoner._annotators.lists.listed_names import NameList
+    from orthoner._annotators.lists.user_patterns import UserPatterns
+
+Versioned: TypeAlias = "NameList | UserPatterns"
 
 log = logging.getLogger(__name__)
 
 ContentT = TypeVar("ContentT")
 
 _SETTLING_SECONDS = 0.2  # A file that changes meanwhile is still being written.
-
-
-class Versioned(Annotator, Protocol):
-    version: str
 
 
 class Reloading(Generic[ContentT]):
