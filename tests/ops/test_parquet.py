@@ -226,6 +226,7 @@ def typed_table(mail=MAIL, card=4111111111111111, key=None, other_key="joe@examp
         "category": (mail, pa.dictionary(pa.int8(), pa.string())),
         "nested": ({"at": 1_001, "to": [mail, None]}, nested),
         "by_mail": ({key or mail: 1, other_key: 2}, pa.map_(pa.string(), AT)),
+        "by_price": ({Decimal("1.5"): mail}, pa.map_(pa.decimal128(2, 1), pa.string())),
         "by_card": ({card: mail, 7: "b"}, pa.map_(pa.int64(), pa.string())),
     }
     return pa.table({k: pa.array([v, None, v], kind) for k, (v, kind) in columns.items()})
@@ -300,6 +301,8 @@ def test_the_parts_of_sparks_folder_become_one_table_with_all_their_columns():
         {"until": datetime(9999, 12, 31), "day": "a"},
         {"n": 1, "day": "b c"},
     ]
+    replay(source="in", restart=True, text_field="day", copy_fields="n")
+    assert [row["fields"] for row in rows()] == [{}, {"n": 1}]
 
 
 def test_pandas_gets_its_index_and_types_back():

@@ -64,10 +64,7 @@ class Registry:
             return self.subjects.get(match[1])
         if not (match := re.fullmatch(r"/subjects/([^/]+)(/versions)?", path)):
             return ["AVRO", "JSON"] if path == "/schemas/types" else None
-        held = [each for each in self.schemas if each["subject"] == match[1]]
-        if known := [each for each in held if each["schema"] == body["schema"]]:
-            return known[0]
-        if match[2]:
+        if match[2] and match[1] not in self.subjects:
             number = len(self.schemas) + 1
             self.schemas.append(
                 body
@@ -75,12 +72,11 @@ class Registry:
                     "id": number,
                     "guid": str(uuid.UUID(int=number)),
                     "subject": match[1],
-                    "version": len(held) + 1,
+                    "version": 1,
                 }
             )
-            self.subjects.setdefault(match[1], self.schemas[-1])
-            return self.schemas[-1]
-        return None
+            self.subjects[match[1]] = self.schemas[-1]
+        return self.subjects.get(match[1])
 
     def _formatted(self, found, form):
         if not isinstance(found, dict) or found.get("schemaType") != "PROTOBUF":

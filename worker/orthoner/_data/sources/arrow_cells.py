@@ -39,7 +39,7 @@ def value_of(cell: Any, kind: Any) -> object:
         return Struct({each.name: value_of(cell[each.name], each.type) for each in kind})
     if types.is_map(kind):
         return {
-            value_of(key, kind.key_type): value_of(each, kind.item_type)
+            _key_of(key, kind.key_type): value_of(each, kind.item_type)
             for key, each in cell.items()
         }
     if isinstance(cell, list):
@@ -86,6 +86,12 @@ def _redacted_map(cell: Any, kind: Any, before: Any, after: Any) -> dict[Any, ob
             own = spare.to_bytes(len(key)) if isinstance(key, bytes) else type(key)(spare)
         entries[own] = redacted_cell(each, kind.item_type, old[1], new[1])
     return entries
+
+
+def _key_of(cell: Any, kind: Any) -> object:
+    """A map's key, in a type that JSON can write as a member's name."""
+    key = value_of(cell, kind)
+    return key if isinstance(key, str | int | date | UUID) else str(key)
 
 
 def _time_of(number: int, kind: Any) -> object:

@@ -145,7 +145,8 @@ class DocumentFile:
         self._headings.warn_of_missing(self._name, table.columns)
         self._tag_names = self._tag_names or tag_names_in(table.description)
         paths = self._decoder.copied_fields
-        copied = [name for name in table.columns if any(_leads_into(p, name) for p in paths)]
+        starts = {*paths, *(path.partition(".")[0] for path in paths)}
+        copied = [name for name in table.schema.names if name in starts] if paths else []
         rows, with_cells = tee(table.documents(copied))
         items = self._items(enumerate((row for row, _ in rows), 1))
         return (
@@ -182,10 +183,6 @@ class DocumentFile:
         place = f"{self._name}{_PLACES.get(self.form, ':')}{number}"
         is_quiet = self._path == STDIN and self.form in ("jsonl", "text") and _stdin_is_quiet()
         return Item(value, number, place, number, is_last_for_now=is_quiet, **of_parquet)
-
-
-def _leads_into(path: str, column: str) -> bool:
-    return column in (path, path.partition(".")[0])
 
 
 def _peeked(values: Iterable[T], count: int) -> tuple[list[T], Iterator[T]]:

@@ -73,8 +73,7 @@ class ParquetTable:
         """Each row as JSON would hold it, and its cells in some of the columns."""
         for part, batch in self._batches():
             with _explained(part):
-                columns = map(_values, batch.columns)
-                rows = _rows(batch.schema.names, list(columns), len(batch))
+                rows = _rows(batch.schema.names, list(map(_values, batch.columns)), len(batch))
                 yield from zip(rows, self._cells(batch, with_cells), strict=True)
 
     def records(self) -> Iterator[tuple[Struct, Row]]:
@@ -85,10 +84,8 @@ class ParquetTable:
         for part, batch in self._batches():
             with _explained(part):
                 for cells in self._cells(batch, list(kinds)):
-                    yield (
-                        Struct({name: value_of(cells[name], kinds[name]) for name in kinds}),
-                        cells,
-                    )
+                    values = {name: value_of(cells[name], kind) for name, kind in kinds.items()}
+                    yield Struct(values), cells
 
     def _cells(self, batch: Any, names: list[str]) -> list[Row]:
         from orthoner._data.sources.arrow_cells import cells_of
@@ -154,8 +151,9 @@ def _explained(path: Path) -> Iterator[None]:
 
 
 def _rows(names: list[str], columns: list[list[Any]], count: int) -> list[Row]:
-    rows = zip(*columns, strict=True) if columns else [()] * count
-    return [dict(zip(names, row, strict=True)) for row in rows]
+    if not columns:
+        return [{}] * count
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def _batch_rows(metadata: Any) -> int:
