@@ -273,6 +273,14 @@ def test_copied_columns_keep_their_types(tagging, changes):
     assert_same_table(found, wanted.append_column("nested.at", pa.array([1_001] * 2, AT)))
 
 
+@pytest.mark.parametrize("how", [{"emit": "record"}, {"copy_fields": "scan"}])
+def test_bytes_that_cannot_be_read_do_not_leave(how):
+    pq.write_table(pa.table({"body": [""], "scan": ["Jürgen".encode("latin-1")]}), "in.parquet")
+    replay(source="in.parquet", tagging=REDACTING, **how)
+    [row] = rows()
+    assert row.get("fields", row)["scan"] == bytes(6)
+
+
 def test_copies_of_json_get_the_type_that_holds_them_all():
     fields = {
         "n": [1, 2**60],

@@ -149,10 +149,10 @@ class DocumentFile:
         copied = [name for name in table.schema.names if name in starts] if paths else []
         rows, with_cells = tee(table.documents(copied))
         items = self._items(enumerate((row for row, _ in rows), 1))
-        return (
-            replace(item, cells=cells) if cells else item
-            for item, (_, cells) in zip(items, with_cells, strict=True)
-        )
+        for item, (row, cells) in zip(items, with_cells, strict=True):
+            # Redaction could not read bytes that JSON has turned into base64.
+            typed = row if self._redacts and not token_lists(row) else None
+            yield replace(item, cells=cells, typed=typed) if cells else item
 
     def _corpus_items(self, head: Sequence[str], lines: Lines) -> Iterator[Item]:
         stripped = ((number, line.rstrip("\r\n")) for number, line in lines)

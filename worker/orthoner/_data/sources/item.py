@@ -17,7 +17,8 @@ _BATCH_BYTES = 1024 * 1024
 class Item:
     """`number` counts a file's lines or entries. `is_last_for_now` says that more may be slow.
 
-    Of Parquet, `cells` has the columns that are copied. `typed` is a row that is to be given back.
+    Of Parquet, `cells` has the columns that are copied. `typed` is a row that is decoded in
+    place of `value`.
     """
 
     value: bytes | None
