@@ -42,6 +42,12 @@ UNITS = [
         "\r\n> ",
     ),
     *(" ", "\n", " \n", ">", "-----BEGIN PRIVATE KEY-----", "sk-", "eyJaaaaaaaa.", "\0#"),
+    *(
+        "eyJ-AKIAAAAAAAAAAAAAAAAA-",
+        "a,dob\nx,#\n",
+        "dob,",
+        "Main St #, tel 415-555-####, ssn ### and " * 2 + "\n",
+    ),
 ]
 
 

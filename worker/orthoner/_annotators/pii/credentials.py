@@ -21,7 +21,7 @@ KEY = "|".join(
     (
         rf"(?i)\b(?:{_KEY_PREFIXES})[\w.+/=-]{{15,}}[\w=]",
         r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",  # AWS
-        r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",  # a JSON web token
+        r"\beyJ[\w.-]{20,}[\w-]",  # a JSON web token
         r"\b\d{8,10}:AA[\w-]{32,}",  # Telegram
         r"\bhooks\.slack\.com/services/[\w/]{20,}",
         r"\$(?:2[aby]|argon2id?|[156])\$[\w$./+=,]{20,}",  # a password's hash
@@ -45,8 +45,9 @@ _NO_PROFILES = word_set(
 )
 
 IN_URL = re.compile(r"://(?P<value>[^\s:/@\0]{0,64}:[^\s/\0]{1,128}|[\w-]{20,128})@(?=[\w\[])")
+# As in `curl -u anna:secret`, but not `docker run -u 1000:1000`.
 IN_COMMAND = re.compile(
-    r"-(?<=[ -]-)(?:u|user)[ =]['\"]?(?P<value>[^\s:\0]{1,64}:(?!\d+\b)[^\s'\"\0]{3,128})"
+    r"""-(?<=[ -]-)(?:u|user)[ =]['"]?(?P<value>[^\s:\0]{1,64}:(?!\d+\b)[^\s'"\0]{3,128})"""
 )
 HANDLE = re.compile(r"@(?<![A-Za-z\d_@/]@)(?P<name>\w[\w.-]{0,38}(?<![.-]))(?![\w(/@]|[.-]\w)")
 # What code and style sheets write after the sign, and what calls a whole channel.
@@ -62,7 +63,8 @@ _LOGIN = r"([a-z_][\w.-]*\w)"
 # For RE2: the logs of sshd, sudo and web servers, the output of `id`, and a shell's prompt.
 LOGIN_IN_LOG = "|".join(
     (
-        rf"(?:(?:password|publickey) for (?:invalid user )?|(?:[Ii]nvalid|for) user ){_LOGIN} (?:from|by)\b",
+        rf"(?:(?:password|publickey) for (?:invalid user )?|(?:[Ii]nvalid|for) user )"
+        rf"{_LOGIN} (?:from|by)\b",
         rf"sudo(?:\[\d+\])?: +{_LOGIN} :",
         rf" - {_LOGIN} \[\d\d/",
         rf"\buid=\d+\({_LOGIN}\)",

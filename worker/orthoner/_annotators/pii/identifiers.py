@@ -28,14 +28,17 @@ LETTERS_AFTER_CUE = re.compile(r"[^\d\0]{0,16}?[:=#] ?\"?(?P<value>[A-Z]{6,20})\
 CODE = re.compile(_OPENS + _CODE)
 _NEXT_IN_LIST = re.compile(rf"(?:, ?| (?:and|und|et|y|e|en|i|и) )(?P<value>{_CODE})")
 _NO_CODE = re.compile(
-    rf"{_TIME_OR_DATE}|(?:19|20)\d\d(?:s|-[a-z]{{1,4}}|[/-](?:19|20)?\d\d)?$|\d+[.,]\d\d?$|\d{{1,3}}(?:[ .]000)+$"
-    r"|(?i:covid|sha-?\d{1,3}$)|[A-Za-z-]+\d\d?\.\d+$|[1-9]0{3,5}$|\d{1,3}(?:st|nd|rd|th|[a-z]{1,2})?(?:-[a-z]+)+$|v?\d\d?(?:\.\d\d?){2,3}$"
+    rf"{_TIME_OR_DATE}|(?:19|20)\d\d(?:s|-[a-z]{{1,4}}|[/-](?:19|20)?\d\d)?$|\d+[.,]\d\d?$"
+    r"|\d{1,3}(?:[ .]000)+$|v?\d\d?(?:\.\d\d?){2,3}$"
+    r"|(?i:covid|sha-?\d{1,3}$)|[A-Za-z-]+\d\d?\.\d+$|[1-9]0{3,5}$"
+    r"|\d{1,3}(?:st|nd|rd|th|[a-z]{1,2})?(?:-[a-z]+)+$"
 )
 _IN_AMOUNT = re.compile(r"(?<=[$€£¥₹])|(?<=[$€£] )|[\d .]+,\d{2,3}(?![\d,])")
 
 # It matches from the first digit, as `re` skips to one quickly. Letters may stand before it.
 NATIONAL_NUMBER = re.compile(
-    r"[0-9](?<![0-9].)(?<![0-9][./-].)(?!\d{0,4}+(?![A-Za-z]|[ ./+-]?\d))(?=(?:[A-Za-z]?[ ./+-]?[0-9]){3})"
+    r"[0-9](?<![0-9].)(?<![0-9][./-].)(?!\d{0,4}+(?![A-Za-z]|[ ./+-]?\d))"
+    r"(?=(?:[A-Za-z]?[ ./+-]?[0-9]){3})"
     r"[0-9A-Za-z]{0,20}+(?:[./+-][0-9A-Za-z]{1,20}+| (?:[0-9][0-9A-Z]{0,9}+|[A-Z]{1,2}\d?\b)){0,9}+"
 )
 _LETTERS_BEFORE = re.compile(r"(?<![0-9A-Za-z_/-])(?:[A-Za-z]{1,6}-?|[A-Z]{4} )?\Z")

@@ -19,10 +19,10 @@ from orthoner._annotators.pii import (
     internet,
     phones,
     streets,
+    unspaced_streets,
 )
 from orthoner._annotators.pii.scan_text import REACH, TAKEN, ScanText, Span
 from orthoner._annotators.rule_finder import Match
-
 
 Candidates = Callable[[ScanText], Iterable[re.Match[str]]]
 
@@ -119,7 +119,7 @@ KINDS = (
     Kind("ID", _anywhere(identifiers.NATIONAL_NUMBER), identifiers.national_number, True),
     Kind("PHONE", _anywhere(phones.RUN), phones.phones),
     Kind("ADDRESS", streets.stretches, streets.addresses),
-    Kind("ADDRESS", _outside_ascii(streets.UNSPACED_ADDRESS), streets.unspaced_address),
+    Kind("ADDRESS", _outside_ascii(unspaced_streets.ADDRESS), unspaced_streets.address),
     Kind("ADDRESS", _anywhere(streets.LONE_POSTCODE), _whole),
     Kind("ADDRESS", _after({"postcode"}, streets.POSTCODE_AFTER_CUE), streets.postcode),
     Kind("ID", _after(identifiers.HOLDERS, identifiers.CODE_AFTER_CUE), identifiers.holder_number),

@@ -15,7 +15,7 @@ from orthoner._annotators.pii.scan_text import ScanText, Span
 _DIGITS = range(7, 18)  # with a prefix for calls abroad
 _MOST_CHUNKS = 9
 _MOST_BEFORE = 4  # groups of digits. With more before it, a 0 is in a table of figures.
-_GROUP = r"(?:\( ?\+?[0-9]{1,4}(?: [0-9]{1,3})?[0-9]? ?\)|[0-9]++)"
+_GROUP = r"(?:\( ?\+?[0-9]{1,5}(?: [0-9]{1,3})? ?\)|[0-9]++)"
 # A run of groups may hold a number beside a date, or several numbers.
 RUN = re.compile(
     r"[0-9+(](?<!\d.)(?=(?:[ ()+./-]{0,4}[0-9]){5})"
@@ -26,8 +26,8 @@ RUN = re.compile(
 _CHUNK = re.compile(r"\([^)]*\)[\d.-]*(?<![.-])|[\d+][\d().+-]{6,}(?<=\d)(?=/)|[\d+(](?:\S*[\d)])?")
 _WHOLE_CHUNK = re.compile(r"\d{1,5}(?:[./-]\d{2,8}){2,4}|\d{10,12}")
 _EXTENSION = re.compile(
-    r"(?i)(?:-?x| x ?|,? ?\(?(?:ext|extn|extension|доб|poste|ramal|durchwahl|dw)[.:]{0,2} ?)\d{1,6}\b"
-    r"| ?/ ?\d{2,4}(?![ ./-]?\d)"
+    r"(?i)(?:-?x| x ?|,? ?\(?(?:ext|extn|extension|доб|poste|ramal|durchwahl|dw)[.:]{0,2} ?)"
+    r"\d{1,6}\b| ?/ ?\d{2,4}(?![ ./-]?\d)"
 )
 _INSIDE_CODE = re.compile(
     r"(?<=[A-Za-z_#№$€£¥₹])|(?<=[A-Za-z\d][-_])|(?<=[A-Za-z]/)|(?<=\d[.:])|(?<=[#№$€£] )"
@@ -58,7 +58,8 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[ .]\d{3})*[ .]000|\+[1-9]\d{0,2}(?:[ .
 _IN_THREES = re.compile(r"\d{1,3}(?:[ .]\d{3})+")
 # Hardly anything else is written so. Mistyped and newly opened numbers are personal data too.
 _AMERICAN = re.compile(
-    r"(?:(?:001|1)[ .-]?)?(?:\(\d{3}\)[ -]?\d{3}[ .-]{1,2}|\d{3}(?:- ?\d{3}- ?|\.\d{3}\.|/\d{3}-))\d{4}"
+    r"(?:(?:001|1)[ .-]?)?"
+    r"(?:\(\d{3}\)[ -]?\d{3}[ .-]{1,2}|\d{3}(?:- ?\d{3}- ?|\.\d{3}\.|/\d{3}-))\d{4}"
 )
 _AMERICAN_LOCAL = re.compile(r"[2-9]\d\d-(?!19|20)\d{4}(?<![05]0)")  # but no range
 _AFTER_TRUNK = re.compile(
@@ -173,7 +174,8 @@ def _needed(scan: ScanText, start: int, end: int) -> int:
     if link.has({"phone"}, 1):
         return _Look.DIGITS
     if is_inside_account(text, start) or (text[start] != "(" and _INSIDE_CODE.match(text, start)):
-        return _Look.UNMISTAKABLE + (not link.has({"phone", "call"}) and text[start - 1] != "#")
+        may_be_one = link.has({"phone", "call"}) or text[start - 1] == "#"
+        return _Look.UNMISTAKABLE if may_be_one else _Look.UNMISTAKABLE + 1
     if link.has({"phone", "call"}):
         return _Look.POSSIBLE
     if link.has(_AGAINST, 0):
@@ -203,16 +205,7 @@ def _look_of(written: str, regions: Sequence[str]) -> _Look:
         return _Look.UNMISTAKABLE if digits[-10] > "1" or "(" in written else _Look.USUAL
     if "+" in written or digits.startswith("00") or (groups[0] == "011" and len(digits) > 12):
         return _international_look(digits, groups, "+" in written)
-    if "US" in regions and _AMERICAN_LOCAL.fullmatch(written):
-        return _Look.USUAL
-    is_set_off = written[0] in "(0" and " " in written
-    look = _Look.POSSIBLE if len(groups) > 1 and 6 < len(digits) < 14 else _Look.DIGITS
-    for plan, number in national_readings(digits, regions):
-        if plan.is_in_use(number) and _is_usual(written, groups, plan, number):
-            return _Look.UNMISTAKABLE if is_set_off else _Look.USUAL
-        look = max(look, _Look.IN_USE if plan.is_in_use(number) else _Look.POSSIBLE)
-    if 9 <= len(digits) <= 11 and _AFTER_TRUNK.fullmatch(written):
-        return _Look.USUAL
+    look = _national_look(written, groups, regions)
     if len(digits) > 9 and look < _Look.IN_USE:  # without its plus, or of another country
         for plan, number in international_readings(digits):
             if plan.is_in_use(number):
@@ -220,6 +213,21 @@ def _look_of(written: str, regions: Sequence[str]) -> _Look:
                 return _Look.USUAL if is_code_apart and len(groups) in (3, 4) else _Look.IN_USE
         return _Look.POSSIBLE if len(digits) < 13 else look
     return look
+
+
+def _national_look(written: str, groups: Sequence[str], regions: Sequence[str]) -> _Look:
+    digits = "".join(groups)
+    look = _Look.POSSIBLE if len(groups) > 1 and 6 < len(digits) < 14 else _Look.DIGITS
+    for plan, number in national_readings(digits, regions):
+        if not plan.is_in_use(number):
+            look = max(look, _Look.POSSIBLE)
+        elif _is_usual(written, groups, plan, number):
+            return _Look.UNMISTAKABLE if written[0] in "(0" and " " in written else _Look.USUAL
+        else:
+            look = _Look.IN_USE
+    is_local = "US" in regions and _AMERICAN_LOCAL.fullmatch(written)
+    is_foreign = 9 <= len(digits) <= 11 and _AFTER_TRUNK.fullmatch(written)
+    return _Look.USUAL if is_local or is_foreign else look
 
 
 def _international_look(digits: str, groups: Sequence[str], has_plus: bool) -> _Look:

@@ -78,9 +78,9 @@ def regions_of(lang: str) -> tuple[str, ...]:
 def national_readings(digits: str, regions: Sequence[str]) -> Iterator[tuple[Plan, str]]:
     """Each plan in which the digits have a possible length, with the significant number."""
     for plan in map(_plan_of, regions):
-        if plan.trunk and digits.startswith(plan.trunk):
-            if len(digits) - len(plan.trunk) in plan.lengths:
-                yield plan, digits[len(plan.trunk) :]
+        number = digits.removeprefix(plan.trunk)
+        if number != digits and len(number) in plan.lengths:
+            yield plan, number
         if len(digits) in plan.lengths:
             yield plan, digits
 

@@ -22,6 +22,7 @@ _NUMBER_SIGN = re.compile("[#№°]|[号號]|编码|번호|เลข")
 _WORDS_BEFORE = re.compile(r"(?:[^\W\d]+[ .°'’]{1,2}){1,3}\Z")
 _OPENS_NEXT_VALUE = re.compile(r"\w*[ \t.:=#(+\"']{0,4}[\d\0]|\w* ?[:=]")
 _NEXT_WORD = re.compile(r" ?([^\W\d]+|[%€$£₽])")
+_HEADS = frozenset({"phone", "reference", "card", "document"})
 _LONGEST_ABBREVIATION = 6
 _WORDS_IN_A_STOP = 3  # The end of a sentence parts a cue from a value as so many words do.
 _UNSPACED_WORD = 4  # characters. So many are particles and "is", and count as no word.
@@ -59,6 +60,11 @@ class ScanText:
     def index_at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1
 
+    def span_at(self, offset: int) -> Span:
+        """Of the text that holds the offset."""
+        index = self.index_at(offset)
+        return self.starts[index], self.starts[index + 1] - len(_BETWEEN_TEXTS)
+
     def regions_at(self, offset: int) -> Sequence[str]:
         return self._regions[self.index_at(offset)]
 
@@ -74,13 +80,8 @@ class ScanText:
         return self.cues[bisect_left(self.cues, (start,)) : bisect_left(self.cues, (end,))]
 
     def take(self, spans: Iterable[Span]) -> None:
-        """Hides them from later kinds. They are in order and apart."""
-        parts: list[str] = []
-        done = 0
-        for start, end in spans:
-            parts += (self.text[done:start], TAKEN * (end - start))
-            done = end
-        self.text = "".join(parts) + self.text[done:]
+        """Hides them from later kinds."""
+        self.text = without(self.text, spans)
 
     def before(self, start: int, only: Set[str] = frozenset()) -> Link:
         """The nearest cue since the last number or sentence, or the nearest of `only`."""
@@ -147,7 +148,14 @@ class ScanText:
             done = cue.end
 
 
-_HEADS = frozenset({"phone", "reference", "card", "document"})
+def without(text: str, spans: Iterable[Span]) -> str:
+    """With `TAKEN` for each character of the spans, which are in order and apart."""
+    parts: list[str] = []
+    done = 0
+    for start, end in spans:
+        parts += (text[done:start], TAKEN * (end - start))
+        done = end
+    return "".join(parts) + text[done:]
 
 
 @cache

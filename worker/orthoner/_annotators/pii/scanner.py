@@ -8,7 +8,6 @@ batch at once. Last, each row's validator weighs a candidate's checksum and its 
 import ipaddress
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 
 from orthoner._annotators.annotator import place_in_original
 from orthoner._annotators.document_batch import DocumentBatch
@@ -18,7 +17,7 @@ from orthoner._annotators.pii.members import Member, cells_in, member_named
 from orthoner._annotators.pii.normalise import normalised
 from orthoner._annotators.pii.phones import dialled_forms
 from orthoner._annotators.pii.plans import checked_regions, regions_of
-from orthoner._annotators.pii.scan_text import ScanText
+from orthoner._annotators.pii.scan_text import ScanText, without
 from orthoner._annotators.pii.wraps import glued, unwrapped
 from orthoner._annotators.rule_finder import Match
 from orthoner._messages.results import Entity, Result
@@ -142,11 +141,7 @@ def _with_additions(text: str, matches: list[Match], more: list[Match]) -> list[
     """`matches`, and those of `more` that hold a letter or a digit which the former leave."""
     if not (matches and more):
         return matches or more
-    edges = [0, *(edge for match in matches for edge in match[:2]), len(text)]
-    left = "".join(
-        " " * (end - start) if index % 2 else text[start:end]
-        for index, (start, end) in enumerate(pairwise(edges))
-    )
+    left = without(text, (match[:2] for match in matches))
     return _merged([*matches, *(each for each in more if _IN_WORD.search(left, *each[:2]))])
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from orthoner._annotators.pii.cues import UNSPACED
 from orthoner._annotators.pii.normalise import Normalised
-from orthoner._annotators.pii.scan_text import TAKEN
+from orthoner._annotators.pii.scan_text import TAKEN, without
 from orthoner._annotators.rule_finder import Match
 
 # A label goes on with its value, and a question with its answer. Any other line may go on too,
@@ -51,7 +51,7 @@ def unwrapped(text: str, known: Sequence[Match]) -> Unwrapped | None:
         ends_sentence = wrap.start() - 1 in ends and text[wrap.start() - 1] == "."
         return "" if _IN_TOKEN.match(text, wrap.start()) and not ends_sentence else " "
 
-    return _without(text, _WRAP, joint)
+    return _without_breaks(text, known, _WRAP, joint)
 
 
 def glued(text: str, known: Sequence[Match]) -> Unwrapped | None:
@@ -76,13 +76,20 @@ def glued(text: str, known: Sequence[Match]) -> Unwrapped | None:
             is_cut = _CODE.search(last) or (len(last) < 8 and _CODE.search(wrap["next"]))
         return "" if is_cut else "\n"
 
-    return _without(text, _BETWEEN_TOKENS, joint)
+    return _without_breaks(text, known, _BETWEEN_TOKENS, joint)
 
 
-def _without(
-    text: str, breaks: re.Pattern[str], joint: Callable[[re.Match[str]], str]
+def _without_breaks(
+    text: str,
+    known: Sequence[Match],
+    breaks: re.Pattern[str],
+    joint: Callable[[re.Match[str]], str],
 ) -> Unwrapped | None:
-    reading, wraps = Normalised(text), []
+    # No wrap touches a value that stands between two others on its line.
+    triples = zip(known, known[1:], known[2:], strict=False)
+    inner = (own[:2] for last, own, after in triples if text.find("\n", last[0], after[1]) < 0)
+    reading = Normalised(without(text, inner))
+    wraps: list[int] = []
     removed = 0
 
     def replacement(wrap: re.Match[str]) -> str:
