@@ -33,7 +33,7 @@ _WITHOUT_STROKES = str.maketrans({"ł": "l", "ø": "o", "đ": "d"})
 _SHORTEST_UNACCENTED = 6  # letters. Without its accent, the Vietnamese for "card" is "the".
 _LONGEST_WORD = 48
 _SIGNS = ".:=#/"
-_NUMBERED = {"phone", "card", "reference", "document", "holder", "user", "login", "passcode"}
+_NUMBERED = {"phone", "card", "reference", "document", "holder", "user", "login", "acronym"}
 
 
 class Cue(NamedTuple):
@@ -74,7 +74,7 @@ def cues_in(text: str) -> list[Cue]:
         return list(_spaced_cues(letters, text))
     vocabulary = _vocabulary()
     unspaced = (
-        Cue(*match.span(), frozenset(vocabulary.whole[match[0]]))
+        Cue(match.start(), match.end(), frozenset(vocabulary.whole[match[0]]))
         for match in vocabulary.unspaced.finditer(letters)
     )
     rest = UNSPACED_RUN.sub(lambda run: " " * len(run[0]), letters)
@@ -120,7 +120,7 @@ class _Vocabulary:
         self.whole, self._openings, self._endings, self._parts = (
             defaultdict[str, set[str]](set) for _ in range(4)
         )
-        spaced, unspaced = set(), set()
+        spaced, unspaced = set[str](), set[str]()
         for kind, cues in listed:
             for cue in (each for own in folded(cues).split() for each in _spellings(own)):
                 tables = (
@@ -159,7 +159,7 @@ def _vocabulary() -> _Vocabulary:
             *table("cues")["cues"].items(),
             *table("streets")["cues"].items(),
             *(("document", row.get("names", "")) for row in national),
-            *(("holder", row.get("words", "")) for row in national),
+            *(("acronym", row.get("words", "")) for row in national),
         ]
     )
 

@@ -51,7 +51,7 @@ MAC_ADDRESS = r"(?i)\b(?:[\da-f]{2}(?:[:-][\da-f]{2}){5,}|[\da-f]{4}(?:\.[\da-f]
 OTHER_FORMS = r"\b(?:[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|[A-HJ-NPR-Z\d]{11}\d{6})\b"
 
 DOCUMENTS = frozenset({"document"})
-HOLDERS = frozenset({"holder", "user", "id", "card"})
+HOLDERS = frozenset({"holder", "acronym", "user", "id", "card"})
 
 
 def document_number(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
@@ -127,6 +127,8 @@ def _fewest_digits(scan: ScanText, link: Link, cue_end: int) -> int:
         return 3 if link.is_numbered else 4
     if link.has({"holder"}, 2) and link.is_numbered:
         return 6
+    if link.has({"acronym"}, 0):
+        return 5
     if link.has({"user"}, 0):
         return 3 if link.is_numbered else 0
     if link.has({"card"}, 0):

@@ -98,9 +98,9 @@ KINDS = (
     Kind("SECRET", _anywhere(credentials.IN_URL), _value, is_evident=True),
     Kind("SECRET", _anywhere(credentials.KEY), credentials.key, is_evident=True),
     Kind("SECRET", _anywhere(credentials.IN_COMMAND), _value),
+    Kind("SECRET", _after({"password"}, _LINE), credentials.password),
     Kind("EMAIL", _anywhere(internet.AT_SIGN), internet.email, is_evident=True),
     Kind("EMAIL", _anywhere(internet.DISGUISED_EMAIL), _whole),
-    Kind("SECRET", _after({"password"}, _LINE), credentials.password),
     Kind("IBAN", _anywhere(accounts.IBAN), accounts.iban, is_evident=True),
     Kind("IBAN", _anywhere(accounts.POLISH_ACCOUNT), accounts.polish_account, is_evident=True),
     Kind("ID", _anywhere(identifiers.MAC_ADDRESS), identifiers.mac_address, is_evident=True),
@@ -116,7 +116,9 @@ KINDS = (
         _after(identifiers.DOCUMENTS, identifiers.CODE_AFTER_CUE),
         identifiers.document_number,
     ),
-    Kind("ID", _anywhere(identifiers.NATIONAL_NUMBER), identifiers.national_number, True),
+    Kind(
+        "ID", _anywhere(identifiers.NATIONAL_NUMBER), identifiers.national_number, is_evident=True
+    ),
     Kind("PHONE", _anywhere(phones.RUN), phones.phones),
     Kind("ADDRESS", streets.stretches, streets.addresses),
     Kind("ADDRESS", _outside_ascii(unspaced_streets.ADDRESS), unspaced_streets.address),

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from orthoner._annotators.pii.credentials import is_placeholder
 from orthoner._annotators.pii.cues import cues_in, folded, words
 from orthoner._annotators.pii.dates import NUMERIC_DATE
+from orthoner._annotators.pii.stated_values import is_placeholder
 from orthoner._annotators.rule_finder import Match
 from orthoner._text.words import word_set
 
@@ -45,7 +45,8 @@ def _is_filled(value: str) -> bool:
 
 
 def _is_login(value: str) -> bool:
-    return _is_token(value) or (" " in value and not _has_digit(value))
+    is_name = _is_token(value) or (" " in value and not _has_digit(value))
+    return is_name and folded(value) not in words("shared_logins")
 
 
 # The first kind of cue that fits gives the label, and the test that the whole value must pass.
@@ -54,11 +55,12 @@ _WHOLE_VALUES: list[tuple[str, str, Callable[[str], bool]]] = [
     ("passcode", "SECRET", _has_digit),
     ("key", "SECRET", lambda value: len(value) >= 8 and _is_filled(value)),
     ("birth", "BIRTH_DATE", _has_digit),
-    ("phone", "PHONE", lambda value: bool(_PHONE.fullmatch(value))),
+    ("phone", "PHONE", lambda value: len(value) <= 64 and bool(_PHONE.fullmatch(value))),
     ("document", "ID", _is_code),
+    ("acronym", "ID", lambda value: len(value) >= 7 and _has_digit(value)),
     ("person_number", "ID", _is_code),
     ("login", "USERNAME", _is_login),
-    ("user", "USERNAME", _is_token),
+    ("user", "USERNAME", lambda value: " " not in value and _is_login(value)),
     ("postcode", "ADDRESS", lambda value: len(value) <= 10 and _has_digit(value)),
     ("street_field", "ADDRESS", _is_filled),
     ("flat", "ADDRESS", _has_digit),
@@ -114,8 +116,8 @@ def cells_in(text: str) -> Iterator[Match]:
             for column, cell in zip(columns, cells, strict=True):
                 value = cell[1].strip(' "')
                 # A wrapped sentence may look like a heading, but few hold a digit there.
-                is_likely = _has_digit(value) or (value.isalpha() and column.label != "ADDRESS")
-                if column.label and is_likely and column.fits(value):
+                is_likely = _has_digit(value) or (" " not in value and column.label != "ADDRESS")
+                if column.label and value and is_likely and column.fits(value):
                     start = cell.start(1) + cell[1].index(value)
                     yield start, start + len(value), column.label
 

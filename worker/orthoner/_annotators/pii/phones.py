@@ -11,6 +11,7 @@ import phonenumbers
 from orthoner._annotators.pii.accounts import is_inside_account
 from orthoner._annotators.pii.plans import Plan, international_readings, national_readings
 from orthoner._annotators.pii.scan_text import ScanText, Span
+from orthoner._text.words import word_set
 
 _DIGITS = range(7, 18)  # with a prefix for calls abroad
 _MOST_CHUNKS = 9
@@ -63,12 +64,12 @@ _AMERICAN = re.compile(
 )
 _AMERICAN_LOCAL = re.compile(r"[2-9]\d\d-(?!19|20)\d{4}(?<![05]0)")  # but no range
 _AFTER_TRUNK = re.compile(
-    r"(?:0[1-9]\d{0,3} |\(0[1-9]\d{0,3}(?: \d{1,2})?\) ?)\d{2,8}(?:[ -]\d{2,4}){0,3}"
+    r"(?:0[1-9]\d{0,3}[ -]|\(0[1-9]\d{0,3}(?: \d{1,2})?\) ?)\d{2,8}(?:[ -]\d{2,4}){0,3}"
     r"|0[1-9]\d?-\d{3,4}-\d{4}|0[1-9](?:\.\d\d){4}|\(\d{2,3}\) ?\d{3,5}[ -]\d{2,4}(?:[ -]\d\d)?"
 )
 _NO_DIGIT = re.compile(r"\D+")
 _NEXT_IN_LIST = re.compile(r"(?: ?[,;/] ?| (?:or|oder|ou|o|of|lub|или|and|und|et|y|e) )\Z")
-_AGAINST = frozenset({"reference", "holder", "document", "version", "id", "postcode", "card"})
+_AGAINST = word_set("reference holder document acronym version id postcode card")
 
 
 class _Look(IntEnum):
@@ -169,7 +170,7 @@ def _end_of_number(
 def _needed(scan: ScanText, start: int, end: int) -> int:
     """The look that a number must have here."""
     text, link = scan.text, scan.before(start)
-    if text[start] == "+":
+    if text.startswith(("+", "(+"), start):
         return _Look.POSSIBLE
     if link.has({"phone"}, 1):
         return _Look.DIGITS

@@ -32,6 +32,8 @@ class Plan:
     """Its questions are about a significant number: one without the prefix for trunk calls."""
 
     def __init__(self, metadata: PhoneMetadata) -> None:
+        assert metadata.general_desc
+        assert metadata.country_code
         self.trunk = metadata.national_prefix or ""
         self.lengths = frozenset(metadata.general_desc.possible_length)
         patterns = {

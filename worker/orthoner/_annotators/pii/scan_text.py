@@ -160,7 +160,7 @@ def without(text: str, spans: Iterable[Span]) -> str:
 
 @cache
 def _value_kinds() -> frozenset[str]:
-    return frozenset({*table("cues")["cues"], "address", "postcode"})
+    return frozenset({*table("cues")["cues"], "address", "postcode", "acronym"})
 
 
 @lru_cache(maxsize=4096)

@@ -30,8 +30,9 @@ class Scanner:
         """National numbers are those of `regions`, or else of the language's countries."""
         self.labels = tuple(labels)
         self._regions = checked_regions(regions)
-        # An account must not pass for a phone number, so these five are always looked for.
-        self._kinds = [kind for kind in KINDS if kind.label in (*labels, *PII)]
+        # A part of an account or an address must not pass for a phone number or a card.
+        wanted = {*labels, *PII} if {"PHONE", "CARD"} & {*labels} else {*labels}
+        self._kinds = [kind for kind in KINDS if kind.label in wanted]
 
     def annotate(self, batch: DocumentBatch, results: Sequence[Result]) -> None:
         every = self.scan(batch.plain_texts, [result["lang"] for result in results], batch.cues)

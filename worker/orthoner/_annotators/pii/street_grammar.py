@@ -21,7 +21,7 @@ _CLOSES = "(?=[,.|]|$)"
 
 _NUMBER = "(?>[NF](?:[-/][NFL]|L(?![Cl=]))*)(?![mM])"  # 12, 12-14, 12 B
 _HOUSE = f",?(?:-?#=?)?(?:{_NUMBER}|n)"  # after the street
-_FIRST = "(?<![-/rR])(?:[NFZ]|Y(?=[NF]))(?:[-/]?[NFL])?V?,?"  # a house number before it
+_FIRST = "(?<![-/rR])(?:[NFZ]|Y(?=[NF]))(?:/N)?(?:[-/]?[NFL])?V?,?"  # a house number before it
 _NAME = (
     f"(?:[px]{{0,2}}(?:{_CAPITAL}|U|R(?=[CpR])|[NO]p?(?=C))"
     f"(?:(?:[plv]{{0,3}}|-)(?:{_CAPITAL}|[AKUR](?=[,NCp])|N(?=C{{1,3}},[Nn]))){{0,6}})"
@@ -43,12 +43,12 @@ _UNIT = "(?:[,.(-]{{0,2}}{}(?![mM]))".format(
         r"[NL](?![lpxCBDAS=#]|-[NF]|\.C)",  # a number that opens nothing else
     )
 )
-_CODE = "(?:Q=?)?(?:[ZP](?![m/])|[FY](?=-?[CTs]))"
+_CODE = "(?:Q=?)?(?:[ZP](?![m/])|[FY](?=-?[CTs])|F(?=,C))"
 _UP_TO_CODE = _any_of(
     f"[,.(-]{{0,2}}L?{_CODE}",  # 10115 Berlin
     # Houston, TX 77002
     f"[,(-]{{0,2}}(?:(?:{_TOWN}|[lvj]|[UT][NF])[,-]{{0,2}}){{1,10}}[.-]?(?:Q=?)?[ZP](?!m)",
-    f",?(?:{_TOWN},?){{0,4}}[TC]F(?![mlC])",  # Parramatta NSW 2150
+    f",?(?:{_TOWN},?){{0,4}}(?:T,?|C)F(?![mlC])",  # Parramatta NSW 2150
     rf"\.(?:{_TOWN},?){{1,4}}(?:Q=?)?[ZP](?![ml])",
 )
 _REST = f"(?:{_CAPITAL}{{1,2}}(?=,?W))?{_UNIT}{{0,6}}(?:{_UP_TO_CODE}(?:,?{_PART}[#=]?[NF]L?)?)?"
@@ -61,6 +61,7 @@ _WORD_FIRST = _any_of(
     f"(?:{_HOUSE}|,?U[Nf](?:,N)?|,O|,?Y(?=[,.|UW]|$)|(?=,?[ZP]C))",
     f"b{_LOWER_NAME}{_HOUSE}{_CLOSES}",  # Camino real 5
     f"wp{{0,2}}C(?:p?C){{0,3}}{_HOUSE}(?!l)",  # via Roma 5
+    f"w{_LOWER_NAME}#{_NUMBER}",  # jalan pacar no 4
     f"(?:{_FIRST})?[BD]{_LOWER_NAME}{_HOUSE}(?!ll)",  # calle mayor 5
     f"(?:{_FIRST}|Y,?)B(?:{_NAME}|{_LOWER_NAME})",  # 5 rue de la Paix
     f"{_FIRST}(?:[Dbd]{_NAME}|[Dwv]p{{0,2}}C(?:p?C){{0,3}}|Dp{{1,2}}l)",  # 5 place Vendôme
@@ -69,13 +70,13 @@ _WORD_FIRST = _any_of(
 _MORE_FOLLOWS = f"(?=[,.]?{_PART}#?[NFL]|{_UNIT}{{0,4}}[,.-]?{_CODE}|,?[CTl]{{1,3}},?[Tlx]?[ZP])"
 _WORD_LAST = _any_of(
     # 5 Main Street
-    f"{_FIRST}(?:{_CAPITAL}|[Oe]|[NU](?=[ADC]))(?:{_CAPITAL}|[OpN]){{0,3}}[AD]"
+    f"{_FIRST}(?!Mp)(?:{_CAPITAL}|[Oe]|[NU](?=[ADC]))(?:{_CAPITAL}|[OpN]){{0,3}}[AD]"
     f"(?:[LT](?![Cl])|{_NUMBER}(?=[,.|W]|$))?",
     f"{_FIRST}L?(?:[CTLbadsSO]p?){{1,3}}[ad](?![Cl])",  # 5 Elm Drive
     f"{_FIRST}[lOLTvwe]{{1,3}}[AD]",  # 5 main street
     f"(?:{_FIRST}|Y)(?:{_WORD}|O){{1,3}}[ABDadv]{_MORE_FOLLOWS}",  # 5 elm drive, apt 2
     f"(?<=[xK=])Y(?:{_CAPITAL}|O){{1,3}}[ADad](?=[,.|x]|$)",  # at 2020 Elm Street
-    # Kızılay Mah. 5. Sokak No: 3
+    # Merkez Mah. 5. Sokak No: 3
     rf"(?:{_CAPITAL}{{1,3}}A,?){{0,2}}(?:{_CAPITAL}{{1,3}}|[NF]\.?)A#=?{_NUMBER}",
     f"(?:{_FIRST})?{_CAPITAL}{{1,3}}[AD]{_HOUSE}",  # Berliner Straße 5
     f"(?:{_FIRST})?{_CAPITAL}{{1,3}}l?e{_NUMBER}(?![lp])",  # Kálmán Imre u. 12
@@ -86,15 +87,15 @@ _BOX = _any_of(
     f"(?:{_FIRST})?X[#=]{{0,2}}[NFYZ](?:-[NF])?(?![mM])",  # PO Box 5
     f"(?:{_PART}[NFY],?U[NFY]|[CT]C)W[TlU]Z",  # Unit 12 Box 34 APO AE 09012
 )
-_TOWNS_AND_CODE = f"(?:,{_TOWN}{{1,3}}){{1,3}}[,-]?[ZP](?![mM])"
-_TOWN_AND_STATE = ",[CT]{1,3},?T[ZP]"
+_TOWNS_AND_CODE = f"(?:,{_TOWN}{{1,4}}){{1,3}}(?:[,-]?[ZP]|,?T,?F)(?![mMl/-])"
 # Where the street word or the number is missing, what follows must tell.
 _INCOMPLETE = _any_of(
     "(?:Cp{0,2}){1,3},?n",  # Avicena, s/n
     # Am Markt 3, 01067 Dresden
     f"(?:{_FIRST})?(?:[CLMasd]p{{0,2}}){{1,3}}{_HOUSE}"
-    f"(?={_UNIT}{{0,4}}[,.-]?(?:Q=?[ZP]|[ZP][,-]?[CTs]|F[Cs](?![lC]))|,?W|{_TOWN_AND_STATE})",
-    f"{_FIRST}(?:{_CAPITAL}p?){{1,4}}(?=,?W|#[NF]|{_TOWN_AND_STATE})",  # 500 Dallas, Suite 29
+    f"(?={_UNIT}{{0,4}}[,.-]?(?:Q=?[ZP]|[ZP][,-]?[CTs]|F[Cs](?![lC]))|,?W"
+    f"|{_UNIT}{{0,4}}{_TOWNS_AND_CODE})",
+    f"{_FIRST}(?:{_CAPITAL}p?){{1,4}}(?=,?W|#[NF]|{_TOWNS_AND_CODE})",  # 500 Dallas, Suite 29
     f"{_FIRST}S",  # 55 Broadway
     # Rose Cottage, Mill Lane, Norfolk NR21 0AB
     f"(?:{_CAPITAL}{{1,3}},)?{_CAPITAL}{{1,3}}[ADad](?={_TOWNS_AND_CODE})",
@@ -109,7 +110,8 @@ _FORM_LINE = (
 )
 # After "lives at", any words with a number.
 _CUED = (
-    f"K(?:l?={{1,2}}p?|[px]{{0,2}}(?=[NFZ]{{0,2}}{_CAPITAL}))(?![ZP],)(?P<cued>{_LEAD}"
+    f"K(?:l?={{1,2}}p?|[px]{{0,2}}(?=[NFZ]{{0,2}}{_CAPITAL})(?![^NFZ]{{0,9}}l[pl]))"
+    f"(?![ZP],)(?P<cued>{_LEAD}"
     f"(?:(?:{_FIRST}|Y)(?!m)(?:{_WORD}|O){{1,5}}(?:{_HOUSE})?"
     f"|{_WORD}(?:,?{_WORD}){{0,8}}{_HOUSE}(?!ll)))"
 )

@@ -12,6 +12,7 @@ from orthoner._annotators.pii.scan_text import ScanText, Span
 from orthoner._annotators.pii.street_grammar import ADDRESS, LAST_PLACES, TOWN_OF_POSTCODE
 
 _BY_CUE = {
+    "lower_after": "e",
     "box": "X",
     "postcode": "Q",
     "address": "K",
@@ -20,7 +21,6 @@ _BY_CUE = {
     "after": "A",
     "compound": "S",
     "flat": "W",
-    "lower_after": "e",
 }
 # With a capital, and without.
 _BY_WEAK_CUE = {"weak_either": "dv", "weak_before": "bw", "weak_after": "av", "weak_compound": "sl"}
@@ -58,7 +58,7 @@ POSTCODE_AFTER_CUE = re.compile(
 _LETTER = rf"[^\s!-@\[-`{{-~«»“”„’،№°\0{UNSPACED}]"
 # A group that is named by one letter gives the class.
 _TOKEN = re.compile(
-    rf"(?P<word>(?![Cc]/(?!o\b)|[sS]/[nN]|[A-Z]{{2,4}}\d|(?:{_POSTCODE})\b){_LETTER}++°?"
+    rf"(?P<word>(?![Cc]/(?!o\b)|[sS]/[nN]|[A-Z]{{2,4}}v?\d|(?:{_POSTCODE})\b){_LETTER}++°?"
     r"(?:[-'’][^\W\d]++)*+(?P<dot>\.?))"
     rf"|(?P<P>(?:{_POSTCODE})(?!\w|-\d))"
     r"|(?P<O>\d{1,3}+(?:(?i:st|nd|rd|th|er|ème|-?[яй])\b|\.? ?[ºª°]|\.[oa]\b|o(?= [A-Z]\b)))"
@@ -74,7 +74,9 @@ _DIGIT = re.compile(r"[0-9]")
 # A number, and soon after it what may be a postcode.
 _BEFORE_POSTCODE = re.compile(
     r"[0-9](?:[^\d\0\n]{1,14}?(?:\d{5}|\d\d-\d{3}|\d{3} \d\d|(?!19|20)\d{4}(?: ?[A-Z]{2})?)"
-    r"[ ,-]{1,3}(?P<town>\w)| [A-Z][^\d\0\n]{4,48} [A-Z]{2},? \d{5})"
+    r"[ ,-]{1,3}(?P<town>\w)"
+    rf"|[^\d\0\n,]{{0,30}}+,[^\d\0\n]{{4,60}}?"
+    rf"(?:\d{{5}}|[A-Z]{{2}},? \d{{4}}|{_BRITISH}|{_CANADIAN}))"
 )
 
 
@@ -101,7 +103,7 @@ def addresses(scan: ScanText, stretch: re.Match[str]) -> Iterator[Span]:
     starts, ends, letters = zip(*_tokens(scan, *stretch.span()), strict=True)
     classes = "".join(letters)
     for match in ADDRESS.finditer(classes):
-        first, last = max(map(match.start, (0, "line", "cued"))), match.end()
+        first, last = max(match.start(), match.start("line"), match.start("cued")), match.end()
         line_ends = (bisect_left(starts, wrap) for wrap in scan.wraps_from(ends[last - 1]))
         last = _end_of_places(classes, last, [*islice(line_ends, _MOST_LINES), len(classes)])
         end = ends[last - 1]

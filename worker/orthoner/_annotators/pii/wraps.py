@@ -23,7 +23,8 @@ _WRAP = re.compile(
 )
 # A line may be cut at a joining sign, or anywhere in a script without spaces.
 _IN_TOKEN = re.compile(
-    rf"(?<=\w[-@/_+])\n\w|(?<=\w)\n(?:[-._/]\w|@[\w.-]{4, 64}+(?<=[a-z]{2})(?!\())|(?<=\d\.)(?<!\d{4}\.)\n\d|(?<=[{UNSPACED}])\n|\n[{UNSPACED}]"
+    r"(?<=\w[-@/_+])\n\w|(?<=\w)\n(?:[-._/]\w|@[\w.-]{4,64}+(?!\())|(?<=\d\.)(?<!\d{4}\.)\n\d"
+    rf"|(?<=[{UNSPACED}])\n|\n[{UNSPACED}]"
 )
 _BETWEEN_TOKENS = re.compile(r"\n(?<=\S\n)(?=(?P<next>\S{1,40}))")
 _REACH = 40
@@ -61,20 +62,18 @@ def glued(text: str, known: Sequence[Match]) -> Unwrapped | None:
     """
     starts, labels = {start for start, _, _ in known}, {end: label for _, end, label in known}
 
-    def joint(wrap: re.Match[str]) -> str:
-        at = wrap.start()
+    def is_cut(at: int, following: str) -> bool:
         last = text[max(at - _REACH, 0) : at].rsplit(None, 1)[-1]
-        if "(" in wrap["next"]:
-            is_cut = None
-        elif at in labels:
-            is_cut = labels[at] in _RESTS and _RESTS[labels[at]].fullmatch(wrap["next"])
-        elif at - 1 in labels and not last[-1].isalnum():
-            is_cut = None
-        elif at + 1 in starts:
-            is_cut = _MAILBOX.fullmatch(last) and (_CODE.search(last) or len(last) == 1)
-        else:
-            is_cut = _CODE.search(last) or (len(last) < 8 and _CODE.search(wrap["next"]))
-        return "" if is_cut else "\n"
+        if "(" in following or (at - 1 in labels and not last[-1].isalnum()):
+            return False
+        if at in labels:
+            return labels[at] in _RESTS and bool(_RESTS[labels[at]].fullmatch(following))
+        if at + 1 in starts:
+            return bool(_MAILBOX.fullmatch(last) and (_CODE.search(last) or len(last) == 1))
+        return bool(_CODE.search(last) or (len(last) < 8 and _CODE.search(following)))
+
+    def joint(wrap: re.Match[str]) -> str:
+        return "" if is_cut(wrap.start(), wrap["next"]) else "\n"
 
     return _without_breaks(text, known, _BETWEEN_TOKENS, joint)
 
