@@ -16,7 +16,7 @@ _VALUE_END = re.compile(r"""[&;,]\w+=|</|["'][,;})\]]|[.,;:)\]}"'?”’»]{0,8}
 _REST_OF_KEY = re.compile(r"[\w+/=.%~-]*[\w=]", re.ASCII)
 _PLACEHOLDER = re.compile(
     rf"[\W_xX]*$|\$\{{|\$[A-Z_]+$|\{{\{{|%\(?\w*\)?s$|<.*>$|</?\w+>|\[[A-Z_ ]+\]?$|\w+://|[~.]?/\w+/"
-    rf"|[a-z_][A-Za-z_.]+[(\[]\D|(?:self|this|process|os|args|config|settings|request|req)\.\w"
+    rf"|[a-z_][A-Za-z_.]+[(\[](?!\d)|(?:self|this|process|os|args|config|settings|request|req)\.\w"
     rf"|(?:{NUMERIC_DATE})(?:T|$)|\d\d?:\d\d|\d{{1,2}}[a-z]{{0,2}}$|\d+[-+.]\d{{0,2}}$"
 )
 _OTHER_SETTING = re.compile(r"[A-Za-z_-]{2,}=.")
