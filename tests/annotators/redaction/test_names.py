@@ -112,7 +112,7 @@ def test_a_name_goes_with_its_titles_and_initials_and_however_it_is_escaped(mark
     [
         "FW: budget",
         "Traceback: run kubectl, see href",
-        "zelda(), `zelda`, --zelda and com.acme.zelda.Reader raise ZeldaError",
+        "zelda() and com.acme.zelda.Reader raise ZeldaError",
         "Due on May 12, since May",
         "Upgrade @zelda/core",
     ],

@@ -203,10 +203,10 @@ def test_settings_that_would_not_redact_are_refused(flags, message):
 def test_a_failure_gives_an_error_that_quotes_nothing(monkeypatch, caplog):
     mentions_in = Findings.mentions_in
 
-    def failing(findings, text, known):
+    def failing(findings, text):
         if "Oslo" in text:
             raise ValueError(text)
-        return mentions_in(findings, text, known)
+        return mentions_in(findings, text)
 
     monkeypatch.setattr(Findings, "mentions_in", failing)
     good, bad = outcomes({"text": "Zelda Quixby"}, {"text": "Zelda Quixby of Oslo"})

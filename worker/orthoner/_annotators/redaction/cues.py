@@ -11,36 +11,42 @@ import numpy as np
 import regex
 
 from orthoner._annotators.document_batch import DocumentBatch
-from orthoner._annotators.name_words import TITLES as OFFICES
 from orthoner._annotators.redaction.members import is_any_name, role_of
 from orthoner._annotators.redaction.words import (
     EVERYDAY_NAMES,
     LEGAL_FORMS,
     NO_NAMES,
+    OFFICES_AND_TITLES,
     PARTICLES,
     TITLES,
     may_be_name,
     words,
 )
 from orthoner._base.arrays import Ints
-from orthoner._text.characters import lowered, points_of, traits_of
+from orthoner._text.characters import Points, lowered, traits_of
+from orthoner._text.words import Words
 
 
 class Cued(NamedTuple):
-    """Offsets into the batch's joined text. A cue that is not `certain` may mark a company."""
+    """Offsets into its plain text. A cue that is not certain may as well mark a company."""
 
     start: int
     end: int
     is_certain: bool
 
 
-_GREETINGS, _FAREWELLS, _INTRODUCTIONS = (
-    words("phrases", key) for key in ("greetings", "farewells", "introductions")
-)
+_GREETINGS = words("phrases", "greetings")
+_FAREWELLS = words("phrases", "farewells")
+_INTRODUCTIONS = words("phrases", "introductions")
 _TELLING_TITLES = TITLES - words("titles", "weak")
-_NOT_CUED = NO_NAMES | TITLES | OFFICES
-_REACH = 24  # characters
-_LONGEST_NAME = 100
+_NOT_ADDRESSED = OFFICES_AND_TITLES | words("titles", "not_names")
+_PLACEHOLDERS = words("members", "placeholders")
+_LAST_WORDS = {
+    re.split("[ '’]", each)[-1]
+    for each in (*_GREETINGS, *_FAREWELLS, *_INTRODUCTIONS, *_TELLING_TITLES)
+}
+_LONGEST_LABEL, _LONGEST_NAME = 48, 100  # characters
+_MOST_WORDS = 5
 
 _NAME = r"\p{L}[\p{L}\p{M}]{0,40}+(?:[-'’]\p{L}[\p{L}\p{M}]{1,40}+){0,3}+(?![\w@])"
 _CAPITALISED = rf"(?:\p{{Lu}}\.|(?=[\p{{Lu}}\p{{Lo}}]){_NAME})(?! ?:)"
@@ -56,10 +62,6 @@ _GREETED = _after(_GREETINGS, ",? ", r"(?= ?[,!:\n])")
 _SIGNED = _after(_FAREWELLS, r"(?:[,!.]\s{0,4}| ?\n\s{0,4})", r"(?=[ .!]{0,4}(?:\n|\Z))")
 _INTRODUCED = _after(_INTRODUCTIONS, " ")
 _TITLED = regex.compile(rf"(\.?) (?:(?i:\L<particles>) ){{0,2}}({_NAME})", particles=PARTICLES)
-_LAST_WORDS = {
-    re.split(r"\W", each)[-1] if each.isascii() or "’" in each else each.split()[-1]
-    for each in (*_GREETINGS, *_FAREWELLS, *_INTRODUCTIONS, *_TELLING_TITLES)
-}
 
 _LABEL_END = re.compile(r"""[:=：][ \t]{0,20}(["']?)(?=[^\W\d_])""")
 _REVERSED_LABEL = re.compile(r""" ?["']?([\w.-]+(?: \w+){0,2})""")
@@ -70,102 +72,99 @@ _CAPITALISED_RUN = regex.compile(
 _ONE_WORD = regex.compile(rf"{_NAME}(?![./]\w)")
 _WHOLE_VALUE = regex.compile(rf"""{_NAME}(?: {_NAME}){{0,3}}(?= ?(?:["'\n,;&|<]|\.?$|\.\s))""")
 _VALUE_END = re.compile(r"""\.? ?(?:["'\n&|<]|$)""")
+_IN_CODES = re.compile(r"[\d_/:@]")
 
 
-def cued_names(batch: DocumentBatch, langs: Sequence[str]) -> Iterator[Cued]:
-    """In any order. They may overlap."""
-    text, cues = batch.tokens.text, _possible_cues(batch)
-    text_ends = batch.offsets + [len(each) for each in batch.plain_texts]
-    columns = (*batch.tokens.edges(cues), batch.document_of(cues))
-    for start, end, index in zip(*(each.data for each in columns), strict=True):
-        if text[start:end].lower() in _LAST_WORDS:
-            yield from _after_phrase(text, start, end, int(text_ends[index]), langs[index])
-    texts = zip(batch.passages, batch.offsets.data, text_ends.data, langs, strict=True)
-    for passage, start, end, lang in texts:
-        if passage.role in ("name", "person") and end - start <= _LONGEST_NAME:
-            yield from _in_member(text, start, end, passage.role == "name", lang)
-        for label_end in _LABEL_END.finditer(text, start, end):
-            yield from _after_label(text, label_end, start, end, lang)
+def cued_names(batch: DocumentBatch, langs: Sequence[str]) -> list[list[Cued]]:
+    """For each text, in any order. They may overlap."""
+    found: list[list[Cued]] = [[] for _ in batch.texts]
+    cues = _possible_cues(batch)
+    texts = batch.document_of(cues)
+    starts, ends = (edges - batch.offsets[texts] for edges in batch.tokens.edges(cues))
+    for start, end, index in zip(starts.data, ends.data, texts.data, strict=True):
+        text = batch.plain_texts[index]
+        if (cue := text[start:end].lower()) in _TELLING_TITLES:
+            found[index] += _after_title(text, start, end, langs[index])
+        elif cue in _LAST_WORDS:
+            found[index] += _after_phrase(text, start, langs[index])
+    for text, passage, lang, own in zip(
+        batch.plain_texts, batch.passages, langs, found, strict=True
+    ):
+        if passage.role in ("name", "person") and len(text) <= _LONGEST_NAME:
+            own.extend(_as_value(text, 0, len(text), passage.role == "name", lang))
+        for label_end in _LABEL_END.finditer(text):
+            own.extend(_after_label(text, label_end, lang))
+    return found
 
 
 def _possible_cues(batch: DocumentBatch) -> Ints:
     """The tokens that have the length and the first and last letter of a phrase's last word."""
-    known = "".join(word[0] + word[-1] for word in _LAST_WORDS)
-    wanted = _keys(*points_of(known).reshape(-1, 2).T, np.array(list(map(len, _LAST_WORDS))))
-    starts, ends = batch.tokens.starts, batch.tokens.ends
-    own = _keys(batch.points[starts], batch.points[ends - 1], ends - starts)
+    known = Words.of(list(_LAST_WORDS))
+    wanted = _keys(known.points, known.starts, known.ends)
+    own = _keys(batch.points, batch.tokens.starts, batch.tokens.ends)
     return np.flatnonzero(np.isin(own, wanted, kind="table"))
 
 
-def _keys(firsts: np.ndarray, lasts: np.ndarray, lengths: Ints) -> Ints:
+def _keys(points: Points, starts: Ints, ends: Ints) -> Ints:
+    firsts, lasts = points[starts], points[ends - 1]
     traits_of(np.append(firsts, lasts))  # `lowered` knows only what this has seen.
-    keys: Ints = (lowered(firsts) * 8191 + lowered(lasts) * 61 + lengths) % 65521
+    keys: Ints = (lowered(firsts) * 8191 + lowered(lasts) * 61 + ends - starts) % 65521
     return keys
 
 
-def _after_phrase(text: str, start: int, end: int, limit: int, lang: str) -> Iterator[Cued]:
-    cue = text[start:end]
-    if cue.lower() in _TELLING_TITLES:
-        # Not MS Teams, nor 5 ms, nor a sentence that ends in "Frau".
-        match = _TITLED.match(text, end, limit) if cue not in ("ms", "MS", "mx", "MX") else None
-        if match and match[2].lower() not in _NOT_CUED:
-            is_plain = match[2].istitle() and (len(cue) <= 3 or not match[1])
-            if is_plain or (may_be_name(match[2], lang) and cue.islower() >= match[2].islower()):
-                yield Cued(*match.span(2), True)
+def _after_title(text: str, start: int, end: int, lang: str) -> Iterator[Cued]:
+    """Not MS Teams, nor 5 ms, nor the sentence after one that ends in "Frau"."""
+    title, match = text[start:end], _TITLED.match(text, end)
+    if not match or title in ("ms", "MS", "mx", "MX") or match[2].lower() in _NOT_ADDRESSED:
         return
+    has_stop, name = match.groups()
+    is_usual = name.istitle() and (len(title) <= 3 or not has_stop)
+    if is_usual or (may_be_name(name, lang) and (title.islower() or not name.islower())):
+        yield Cued(*match.span(2), True)
+
+
+def _after_phrase(text: str, start: int, lang: str) -> Iterator[Cued]:
     for frame in (_GREETED, _SIGNED, _INTRODUCED):
-        match = frame.match(text, start, limit)
-        if match and (name := match[1]).lower() not in _NOT_CUED:
-            is_told = may_be_name(name, lang) if frame is _INTRODUCED else name in EVERYDAY_NAMES
-            if is_told or name[0].isupper():
-                yield Cued(*match.span(1), frame is _INTRODUCED)
+        match = frame.match(text, start)
+        if match and (lower := match[1].lower()) not in NO_NAMES and lower not in _NOT_ADDRESSED:
+            is_certain = frame is _INTRODUCED
+            is_told = may_be_name(match[1], lang) if is_certain else lower in EVERYDAY_NAMES
+            if is_told or match[1][0].isupper():
+                yield Cued(*match.span(1), is_certain)
 
 
-def _in_member(text: str, start: int, end: int, is_certain: bool, lang: str) -> Iterator[Cued]:
-    value = text[start:end].strip()
-    own = _WORD.findall(value)
-    if is_certain:
-        is_blank = all(word.lower() in NO_NAMES or value.lower() == "n/a" for word in own)
-        is_name = not is_blank and own[-1].lower() not in LEGAL_FORMS
-    else:
-        is_name = (
-            not re.search(r"[\d_/:@]", value) and 0 < len(own) <= 5 and _reads_as_name(own, lang)
-        )
-    if is_name:
-        first = text.index(value, start)
-        yield Cued(first, first + len(value), is_certain)
-
-
-def _after_label(
-    text: str, label_end: re.Match[str], start: int, end: int, lang: str
-) -> Iterator[Cued]:
-    before = text[max(start, label_end.start() - 2 * _REACH) : label_end.start()]
+def _after_label(text: str, label_end: re.Match[str], lang: str) -> Iterator[Cued]:
+    """As in `Surname: Roe`, `"author": "ada"` and `name=Ada`."""
+    before = text[max(label_end.start() - _LONGEST_LABEL, 0) : label_end.start()]
     label = match[1][::-1] if (match := _REVERSED_LABEL.match(before[::-1])) else ""
     role, at = role_of(label), label_end.end()
     if role not in ("name", "person"):
         return
     is_bare = label_end[0] == "="  # In a log's line the next word is another label.
-    value = _CAPITALISED_RUN.match(text, at, end)
-    value = value or (_ONE_WORD if is_bare else _WHOLE_VALUE).match(text, at, end)
-    if not value:
+    value = _CAPITALISED_RUN.match(text, at)
+    if not (value := value or (_ONE_WORD if is_bare else _WHOLE_VALUE).match(text, at)):
         return
-    own = _WORD.findall(value[0])
-    if role == "name":
-        yield from _in_member(text, *value.span(), True, lang)
     # In a chat, "Customer:" opens any sentence.
-    elif (
-        _reads_as_name(own, lang)
-        and (own[1:] or is_bare or label_end[1] or is_any_name(label))
-        and (value[0][0].isupper() or is_bare or _VALUE_END.match(text, value.end(), end))
-    ):
-        yield Cued(*value.span(), False)
+    is_field = is_bare or label_end[1] or is_any_name(label) or " " in value[0]
+    is_whole = is_bare or value[0][0].isupper() or _VALUE_END.match(text, value.end())
+    if role == "name" or (is_field and is_whole):
+        yield from _as_value(text, *value.span(), role == "name", lang)
+
+
+def _as_value(text: str, start: int, end: int, is_certain: bool, lang: str) -> Iterator[Cued]:
+    value = text[start:end].strip()
+    own = _WORD.findall(value)
+    if not own or value.lower() in _PLACEHOLDERS or (own[1:] and own[-1].lower() in LEGAL_FORMS):
+        return
+    if is_certain or (not _IN_CODES.search(value) and _reads_as_name(own, lang)):
+        first = text.index(value, start)
+        yield Cued(first, first + len(value), is_certain)
 
 
 def _reads_as_name(own: list[str], lang: str) -> bool:
     """With capitals most words must be rare ones, and without them all."""
-    own = [word for word in own if len(word) > 1 and word.lower() not in PARTICLES | TITLES]
-    if not own or any(word.lower() in NO_NAMES or word.lower() in LEGAL_FORMS for word in own):
+    own = [e for e in own if len(e) > 1 and e.lower() not in PARTICLES and e.lower() not in TITLES]
+    if not 0 < len(own) <= _MOST_WORDS or any(word.lower() in NO_NAMES for word in own):
         return False
-    if all(word.istitle() for word in own):
-        return 2 * sum(may_be_name(word, lang) for word in own) > len(own)
-    return all(may_be_name(word, lang) for word in own)
+    rare = sum(may_be_name(word, lang) for word in own)
+    return 2 * rare > len(own) if all(map(str.istitle, own)) else rare == len(own)

@@ -1,20 +1,20 @@
 """What was found in one document, and where else in it the same names and values stand."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
-from orthoner._annotators.name_words import TITLES as OFFICES
+from orthoner._annotators.redaction.chances import LIKELY, SURE, VERY_SURE
 from orthoner._annotators.redaction.cuts import Finding
 from orthoner._annotators.redaction.inflected import InflectedMentions
 from orthoner._annotators.redaction.mentions import Mentions
-from orthoner._annotators.redaction.names import LIKELY, SURE, VERY_SURE
 from orthoner._annotators.redaction.skeleton import Skeleton
 from orthoner._annotators.redaction.words import (
     EVERYDAY_NAMES,
-    NO_NAMES,
+    OFFICES_AND_TITLES,
     PARTICLES,
     SUFFIXES,
-    TITLES,
     is_common,
 )
 from orthoner._messages.results import Entity
@@ -22,7 +22,7 @@ from orthoner._text.characters import HAN
 
 _EAST_ASIAN_NAME = re.compile(f"[{HAN}\uac00-\ud7a3]{{3,4}}")
 _WORD = re.compile(r"\S+")
-_NO_PARTS = TITLES | OFFICES | PARTICLES | SUFFIXES | NO_NAMES
+_NO_PARTS = OFFICES_AND_TITLES | PARTICLES | SUFFIXES
 _AUXILIARIES = ("will", "may", "can")
 _MOST_PARTS = 8
 
@@ -32,9 +32,9 @@ class Findings:
 
     def __init__(self, lang: str) -> None:
         self._lang = lang
-        self._mentions, self._inflected = Mentions(lang), InflectedMentions(lang)
+        self._values: dict[tuple[str, bool], Finding] = {}  # by a spelling, and if it is strict
+        self._names: dict[str, tuple[Finding, float]] = {}  # with the best chance of each
         self._link_ids: set[str] = set()
-        self._added: set[tuple[str, bool, bool]] = set()
 
     def add_value(
         self, finding: Finding, spellings: Sequence[str], is_strict: bool = False
@@ -43,47 +43,59 @@ class Findings:
         self._add_link(finding)
         for spelling in spellings:
             if not (is_strict and is_common(spelling, self._lang)):
-                self._mentions.add(Skeleton(spelling), finding, is_strict)
-        if finding.name.isalpha() and not is_strict:
-            self._inflected.add(finding.name, finding)
+                self._values.setdefault((spelling, is_strict), finding)
 
     def add_name(self, finding: Finding, chance: float) -> None:
         """A doubtful name may be any word, so it spreads only as it is written, or not at all."""
         self._add_link(finding)
-        key = (finding.name, chance >= SURE, chance >= VERY_SURE)
-        if chance < LIKELY or key in self._added:
-            return
-        self._added.add(key)
-        name = Skeleton(finding.name)
-        parts = [Skeleton(each) for each in _parts(name)][:_MOST_PARTS]
-        if len(parts) > 1:
-            self._mentions.add(name, finding, chance < SURE)
-        for part in parts:
-            if _is_telling(part.text, self._lang, chance, is_alone=len(parts) == 1):
-                is_strict = chance < SURE or len(part.letters) == 2
-                others = [each.letters for each in parts if each is not part and not is_strict]
-                self._mentions.add(_as_name(part, self._lang), finding, is_strict, others)
-                if not is_strict:
-                    self._inflected.add(part.text, finding)
+        if chance >= LIKELY and chance > self._names.get(finding.name, (None, 0))[1]:
+            self._names[finding.name] = finding, chance
 
-    def mentions_in(self, text: str, known: bytearray) -> Iterator[tuple[int, int, Finding]]:
-        """The start and end of each that is not `known`, in any order. They may overlap."""
-        yield from self._mentions.find(text, known)
-        yield from self._inflected.find(text, known)
+    def mentions_in(self, text: str) -> Iterator[tuple[int, int, Finding]]:
+        """The start and end of each, in any order. They may overlap."""
+        if not (self._values or self._names):
+            return
+        mentions, inflected = Mentions(text, self._lang), InflectedMentions(text, self._lang)
+        for (spelling, is_strict), finding in self._values.items():
+            mentions.add(Skeleton(spelling), finding, is_strict)
+            if spelling.isalpha() and not is_strict:
+                inflected.add(spelling, finding)
+        for finding, chance in self._names.values():
+            # Most names do not recur, and this is far quicker than taking them apart.
+            if mentions.may_hold(finding.name) or inflected.may_hold(finding.name):
+                self._add_forms(finding, chance, mentions, inflected)
+        yield from mentions.find()
+        yield from inflected.find()
 
     def revealing(self, entities: Sequence[Entity]) -> list[Entity]:
         """Those that are linked to a finding, or to something that has one in its name."""
         links = [(each.get("name"), each.get("id"), each) for each in entities]
-        strings = {s for name, own, e in links for s in (name, own) if s and s != e["text"]}
-        bad = self._link_ids.union(
-            s for s in strings if any(self.mentions_in(s, bytearray(len(s))))
-        )
+        strings = list({s for name, own, e in links for s in (name, own) if s and s != e["text"]})
+        ends = list(accumulate(len(each) + 1 for each in strings))
+        spans = [each[:2] for each in self.mentions_in("\n".join(strings))]
+        places = ((bisect_right(ends, start), end) for start, end in spans)
+        bad = self._link_ids.union(strings[at] for at, end in places if end < ends[at])
         return [each for name, own, each in links if name in bad or own in bad]
+
+    def _add_forms(
+        self, finding: Finding, chance: float, mentions: Mentions, inflected: InflectedMentions
+    ) -> None:
+        name = Skeleton(finding.name)
+        parts = [Skeleton(each) for each in _parts(name)[:_MOST_PARTS]]
+        if len(parts) > 1:
+            mentions.add(name, finding, chance < SURE)
+        for part in parts:
+            if _is_telling(part.text, self._lang, chance, is_alone=len(parts) == 1):
+                is_strict = chance < SURE or len(part.letters) == 2
+                others = [each.letters for each in parts if each is not part and not is_strict]
+                mentions.add(_as_name(part, self._lang), finding, is_strict, others)
+                if not is_strict:
+                    inflected.add(part.text, finding)
 
     def _add_link(self, finding: Finding) -> None:
         entity = finding.entity
         if entity["origin"] == "list" and "name" in entity:
-            self._mentions.add(Skeleton(entity["name"]), finding)
+            self._values.setdefault((entity["name"], False), finding)
         if "id" in entity:
             self._link_ids.add(entity["id"])
 

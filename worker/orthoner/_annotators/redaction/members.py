@@ -14,10 +14,11 @@ _CACHED = 4096
 _WORD = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+")
 _NAMES = {each.replace(" ", "") for each in words("members", "names")}
 _ANY_NAME = words("members", "any_name")
-_PEOPLE, _THINGS = words("members", "people"), words("members", "things")
-_BESIDE_PEOPLE, _BESIDE_THINGS = (
-    words("members", f"beside_{each}") for each in ("people", "things")
-)
+_NAME_PARTS = ("first", "middle", "last", "given", "family")  # name.first
+_PEOPLE = words("members", "people")
+_BRANDED, _THINGS = words("members", "branded"), words("members", "things")
+_BESIDE_PEOPLE = words("members", "beside_people")
+_BESIDE_BRANDED = words("members", "beside_branded")
 _PREPOSITIONS = {"by", "to", "from", "von", "an", "por"}
 _LABELS = ("name", "key", "label", "field", "Name", "Key")  # of a `value`
 
@@ -39,20 +40,18 @@ def described(members: Mapping[Any, object], parent: str) -> Iterator[tuple[str,
 @lru_cache(_CACHED)
 def role_of(member: str) -> Role:
     """`name`, `person`, `thing` or `value`."""
-    *before, last = _words_of(member) or ("",)
-    if any("".join((*before[len(before) - size :], last)) in _NAMES for size in range(3)):
+    own = _words_of(member)[-3:] or ("",)
+    if any("".join(own[first:]) in _NAMES for first in range(len(own))):
         return "name"
-    if last in ("first", "last", "given", "family", "middle") and _ANY_NAME.intersection(
-        before[-1:]
-    ):
+    if own[-1] in _NAME_PARTS and _ANY_NAME.intersection(own[-2:]):
         return "name"
     if not is_any_name(member):
-        is_person = _is_among(last, _PEOPLE) and (*before[-1:], last) != ("user", "agent")
-        return "person" if is_person else "thing" if _is_among(last, _THINGS) else "value"
-    # The nearest word that tells decides: customer.company.name, product.owner.fullName.
-    for word in reversed([*before, last.removesuffix("name")][-3:]):
-        if _is_among(word, _THINGS):
-            return "thing"
+        is_person = _is_among(own[-1], _PEOPLE) and own[-2:] != ("user", "agent")
+        return "person" if is_person else "thing" if _is_among(own[-1], _BRANDED) else "value"
+    # The nearest word that tells decides: customer.companyName, product.ownerName.
+    for word in (own[-1].removesuffix("name"), *own[-2::-1]):
+        if _is_among(word, _BRANDED) or _is_among(word, _THINGS):
+            return "thing" if _is_among(word, _BRANDED) else "value"
         if _is_among(word, _PEOPLE) and word not in _PREPOSITIONS:
             return "name"
     return "person"
@@ -68,7 +67,7 @@ def _by_siblings(members: Mapping[Any, object]) -> Role:
     beside = {word for key in members for word in _words_of(str(key)[-_LONGEST_NAME:])}
     if beside & _BESIDE_PEOPLE:
         return "name"
-    return "thing" if beside & _BESIDE_THINGS else "person"
+    return "thing" if beside & _BESIDE_BRANDED else "value" if "value" in beside else "person"
 
 
 @lru_cache(_CACHED)

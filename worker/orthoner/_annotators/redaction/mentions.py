@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from orthoner._annotators.redaction.cuts import Finding, lies_within
-from orthoner._annotators.redaction.skeleton import GAP, Skeleton, words_in
+from orthoner._annotators.redaction.cuts import Finding
+from orthoner._annotators.redaction.skeleton import GAP, Skeleton, folded, words_in
 from orthoner._annotators.redaction.words import EVERYDAY_NAMES, is_common
 from orthoner._text.tokens import UNSPACED_LETTER
 
@@ -16,7 +16,7 @@ _LONGEST_FORM = 320
 _MOST_SPELLINGS = 4
 _SHORTEST_STEM = 4
 _LONGEST_ENDING = 3
-_FEW_FORMS = 100
+_FEW_FORMS, _SHORT_TEXT = 100, 10_000
 _TAKES_PREFIXES = re.compile("[\u0590-\u06ff]")
 _HEXADECIMAL = re.compile(r"[0-9a-f]*")
 _LETTERS = re.compile(r"[a-z]*")
@@ -36,35 +36,39 @@ class _Form(NamedTuple):
 
 
 class Mentions:
-    """Of one document's redacted entities."""
+    """In one text, of the forms that are added."""
 
-    def __init__(self, lang: str) -> None:
-        self._lang = lang
+    def __init__(self, text: str, lang: str) -> None:
+        self._skeleton, self._lang = Skeleton(text), lang
         self._forms: dict[str, dict[str, _Form]] = defaultdict(dict)  # by letters, and spelling
+
+    def may_hold(self, name: str) -> bool:
+        """False only if the text has no word of the name."""
+        letters = self._skeleton.letters
+        if len(letters) > _SHORT_TEXT or UNSPACED_LETTER.match(name) or name >= "\uac00":
+            return True
+        return any(word in letters for word in words_in(folded(name)) if word[1:])
 
     def add(
         self, name: Skeleton, finding: Finding, is_strict: bool = False, others: Sequence[str] = ()
     ) -> None:
         if 1 < len(name.letters) <= _LONGEST_FORM:
             spellings = self._forms[name.letters]
+            # Each spelling costs time at each occurrence, so after a few any spelling counts.
+            if is_full := len(spellings) >= _MOST_SPELLINGS:
+                spellings.popitem()
             old = spellings.get(name.text)
-            if old is None and len(spellings) >= _MOST_SPELLINGS:
-                # So many spellings of one word can only be meant to cost time. Any will do then.
-                old, is_strict = spellings.popitem()[1]._replace(is_strict=True), False
             if old is None or (old.is_strict and not is_strict) or (others and not old.others):
+                is_strict = is_strict and not is_full
                 spellings[name.text] = _Form(name.text, name.folded, finding, is_strict, others)
 
-    def find(self, text: str, known: bytearray) -> Iterator[tuple[int, int, Finding]]:
-        """The start, end and finding of each that is not `known`. They may overlap."""
-        skeleton = Skeleton(text if self._forms else "")
-        for at, letters in self._occurrences(skeleton.letters):
-            start, end = skeleton.span(at, at + len(letters))
-            if lies_within(known, start, end):
-                continue
+    def find(self) -> Iterator[tuple[int, int, Finding]]:
+        """The start, end and finding of each. They may overlap."""
+        for at, letters in self._occurrences(self._skeleton.letters):
+            start, end = self._skeleton.span(at, at + len(letters))
             for form in self._forms[letters].values():
-                place = (skeleton, start, end, form, self._lang)
-                span = _as_login(*place) or _as_mention(*place)
-                if span:
+                place = (self._skeleton, start, end, form, self._lang)
+                if span := _as_login(*place) or _as_mention(*place):
                     yield *span, form.finding
                     break
 
@@ -97,10 +101,10 @@ def _as_login(
     """A word of a name with another or its initial: sconnor, connorsarah, sarahc."""
     if not form.others:
         return None
-    folded = skeleton.folded
-    before = _LETTERS.findall(folded[max(start - 20, 0) : start][::-1])[0][::-1]
-    after = _LETTERS.findall(folded[end : end + 20])[0]
-    attached, word = before or after, before + folded[start:end] + after
+    letters = skeleton.folded
+    before = _LETTERS.findall(letters[max(start - 20, 0) : start][::-1])[0][::-1]
+    after = _LETTERS.findall(letters[end : end + 20])[0]
+    attached, word = before or after, before + letters[start:end] + after
     is_joined = any(attached in (each, each[0]) for each in form.others) and not (before and after)
     if is_joined and len(word) > _SHORTEST_STEM and word.isalpha() and not is_common(word, lang):
         return start - len(before), end + len(after)
@@ -140,10 +144,10 @@ def _as_mention(
 
 def _attached(skeleton: Skeleton, edge: int, step: int) -> int:
     """How many more characters the word has, from the one at `edge` on. It counts only a few."""
-    text, folded, count = skeleton.text, skeleton.folded, 0
+    text, count = skeleton.text, 0
     while count <= _LONGEST_ENDING and 0 <= (other := edge + step) < len(text):
         left, right = text[min(edge, other)], text[max(edge, other)]
-        if folded[other] == GAP or left.isdigit() != right.isdigit():
+        if skeleton.folded[other] == GAP or left.isdigit() != right.isdigit():
             break
         if (left.islower() and right.isupper()) or UNSPACED_LETTER.search(left + right):
             break

@@ -8,7 +8,6 @@ from orthoner._annotators.annotator import Annotator
 from orthoner._annotators.document_batch import DocumentBatch
 from orthoner._annotators.redaction.copies import Copies
 from orthoner._annotators.redaction.cuts import PEOPLE, Cut, Finding, covered, span_of
-from orthoner._annotators.redaction.findings import Findings
 from orthoner._annotators.redaction.identities import Identities, identity_of
 from orthoner._annotators.redaction.readings import SHOWN, HtmlReading, readings_of
 from orthoner._annotators.redaction.replacements import Replacement
@@ -54,10 +53,15 @@ class Redactor:
         for own in batch.documents:
             findings, cuts = search.in_document(own)
             identity = self._identities(cuts, results[own[0]]["lang"])
+            linked: list[Entity] = []
             for index, own_cuts in zip(own, cuts, strict=True):
                 text, result = batch.texts[index], results[index]
-                result["entities"] = self._staying(result["entities"], own_cuts, text, findings)
+                result["entities"] = self._staying(result["entities"], own_cuts, text)
+                linked += (each for each in result["entities"] if "name" in each)
                 self._replace(text, result, own_cuts, identity)
+            for entity in findings.revealing(linked) if linked else ():
+                for key in LINK_FIELDS:
+                    cast(dict[str, object], entity).pop(key, None)
 
     def _identities(self, cuts: Sequence[Sequence[Cut]], lang: str) -> Callable[[Finding], str]:
         """Only pseudonyms need them."""
@@ -75,19 +79,13 @@ class Redactor:
 
         return identity
 
-    def _staying(
-        self, entities: list[Entity], cuts: Sequence[Cut], text: str, findings: Findings
-    ) -> list[Entity]:
+    def _staying(self, entities: list[Entity], cuts: Sequence[Cut], text: str) -> list[Entity]:
         """A word that was judged to be no name is not reported as one either."""
         entities = [each for each in entities if each["label"] not in self.wanted.labels]
-        if entities and cuts:
-            gone = covered((cut[:2] for cut in cuts), len(text))
-            entities = [each for each in entities if gone.find(1, *span_of(each)) < 0]
-        linked = [each for each in entities if "name" in each]
-        for entity in findings.revealing(linked) if linked else ():
-            for key in LINK_FIELDS:
-                cast(dict[str, object], entity).pop(key, None)
-        return entities
+        if not (entities and cuts):
+            return entities
+        gone = covered((cut[:2] for cut in cuts), len(text))
+        return [each for each in entities if gone.find(1, each["start"], each["end"]) < 0]
 
     def _replace(
         self, text: str, result: Result, cuts: Sequence[Cut], identity: Callable[[Finding], str]

@@ -22,6 +22,7 @@ def words(table: str, *keys: str) -> frozenset[str]:
 
 
 TITLES = words("titles", "men", "women", "any")
+OFFICES_AND_TITLES = name_words.TITLES | TITLES
 SUFFIXES = words("names", "suffixes")
 PARTICLES = words("names", "particles")
 EVERYDAY_NAMES = words("names", "everyday")
