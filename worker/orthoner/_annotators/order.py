@@ -4,15 +4,11 @@ Those with slow libraries or data are imported only when asked for.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orthoner._annotators.annotator import Annotator
 from orthoner._annotators.filtering import Filter
-from orthoner._annotators.lists.listed_names import NameList
-from orthoner._annotators.lists.names_file import read_entries
-from orthoner._annotators.lists.reloading import Reloading
+from orthoner._annotators.lists.loading import list_annotators
 from orthoner._annotators.offset_units import OffsetConversion
 from orthoner._annotators.overlaps import Overlaps
 from orthoner._annotators.pii import PERSONAL, PII
@@ -106,19 +102,7 @@ def _scanner(settings: AnnotatorSettings) -> "Scanner | None":
 
 def _finders(settings: AnnotatorSettings, scanner: Annotator | None) -> Iterator[Annotator]:
     """Between equal spans, the earlier wins."""
-    if settings.lists.names:
-        matching = partial(
-            NameList,
-            ignore_case=settings.lists.names_ignore_case,
-            is_inflected=settings.lists.names_inflected,
-            is_linked=settings.linking.link,
-        )
-        yield Reloading("names", Path(settings.lists.names), read_entries, matching)
-    if settings.lists.patterns:
-        from orthoner._annotators.lists.patterns_file import read_patterns
-        from orthoner._annotators.lists.user_patterns import UserPatterns
-
-        yield Reloading("patterns", Path(settings.lists.patterns), read_patterns, UserPatterns)
+    yield from list_annotators(settings.lists, settings.linking.link, settings.redaction.labels)
     if scanner:
         yield scanner
     if settings.rules.rules:
