@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from benchmarks.linking.costs import print_costs
+from benchmarks.linking.counting import print_counting
 from benchmarks.linking.fitting import fitted_weights
 from benchmarks.linking.places import print_places
 
@@ -18,6 +20,9 @@ def main(
             print(f'    "{name}": {weight},')
         return
     print_places(data)
+    print_counting(data)
+    print_costs(data)
 
 
-typer.run(main)
+if __name__ == "__main__":
+    typer.run(main)

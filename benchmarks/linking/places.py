@@ -56,4 +56,9 @@ def print_places(data: Path) -> None:
         ]
         for name, each in counts.items()
     ]
+    print(
+        "Places, from raw text. The weights are fitted on every other article of LGL. Its gold\n"
+        "includes places inside other names, which get no entity. On GeoVirus a town is right\n"
+        f"within {_NEAR_KM} km, and a region or country within {_NEAR_AREA_KM:,}.\n"
+    )
     print_table(["Set", "Gold places", "Right id", "Wrong, of the ids given"], rows)

@@ -92,4 +92,5 @@ def _write(path: Any, arrays: Mapping[str, Any]) -> None:
     print(f"{path}: {path.stat().st_size:,} bytes")
 
 
-typer.run(main)
+if __name__ == "__main__":
+    typer.run(main)

@@ -21,7 +21,8 @@ ROW = {
 }
 BINDINGS = [{key: {"type": "literal", "value": value} for key, value in ROW.items()}]
 EXPORTS = [
-    f'item,itemLabel,itemAltLabel,type\r\n{URL}Q7,Ada Roe,"A. Roe, Roe, Jr.",PER\r\n{URL}Q8,Q8,,PER',
+    f'item,itemLabel,itemAltLabel,type\r\n{URL}Q7,Ada Roe,"A. Roe, Roe, Jr.",PER\r\n'
+    f"{URL}Q8,Q8,,PER",
     f"who\twhoLabel\twhoAltLabel\tclassLabel\n{URL}Q7\tAda Roe\tA. Roe, Roe, Jr.\thuman\n",
     "?item\t?itemLabel\t?itemAltLabel\t?type\n"
     f'<{URL}Q7>\t"Ada Roe"@en\t"A. Roe, Roe, Jr."@en\t<{URL}Q5>\n',

@@ -1,5 +1,6 @@
 """`orthoner top`, and the page of the manual that leads up to it."""
 
+import csv
 import shlex
 import time
 
@@ -79,7 +80,140 @@ def test_a_span_goes_by_the_inputs_time_or_by_a_field_in_any_usual_form(top):
         top(lines, *span)
 
 
-@pytest.mark.parametrize("flags", [(), ("--json",)])
+def rows_of(top, *names, label="PER"):
+    """Each of `names` is a document, as `lang:name`."""
+    lines = [result(each[3:], label=label, lang=each[:2]) for each in names]
+    return {name: documents for name, _, documents in ranked(top(lines, "--json"))}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["en:Donald Trump", "pl:Donalda Trumpa", "ru:Дональдом Трампом", "el:Ντόναλντ Τραμπ"],
+        ["en:Donald Trump", "en:Donald Trump", "en:Donald J. Trump", "de:Trumps", "ru:г-н Трамп"],
+        ["ru:Владимир Путин", "ru:Владимира Путина", "ru:Владимира Путина", "ru:Путину"],
+        ["de:Wladimir Putin", "de:Wladimir Putin", "fr:Vladimir Poutine", "ru:Владимир Путин"],
+        ["tr:Recep Tayyip Erdoğan", "tr:Recep Tayyip Erdoğan", "en:Recep Tayyip Erdogan"],
+        ["en:Kim Jong-un", "en:Kim"],
+        ["de:Angela Merkel", "de:Angela Merkel", "ar:أنجيلا ميركل"],
+    ],
+)
+def test_the_forms_of_a_name_are_one_row_under_its_base_form(top, names):
+    assert rows_of(top, *names) == {names[0][3:]: len(names)}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["en:Bill Clinton", "en:Hillary Clinton", "en:Clinton"],
+        ["en:Donald Trump", "en:Donald Trump Jr.", "ru:Иванка Трамп"],
+        ["en:George W. Bush", "en:George H. W. Bush", "en:George Bush"],
+        ["en:Justin Thomas", "en:Thomas Bjorn", "en:Thomas"],
+        ["it:Mario Rossi", "en:Maria Rossi"],
+        ["ru:Иван Петров", "ru:Анна Петрова"],
+        ["en:William Roe", "en:Williams Roe"],
+        ["en:[PER_3fa21c]", "en:[PER_3fa21d]", "en:Jo Per"],
+    ],
+)
+def test_different_people_stay_apart(top, names):
+    assert rows_of(top, *names) == dict.fromkeys((each[3:] for each in names), 1)
+
+
+def test_a_surname_goes_to_the_full_name_that_clearly_owns_it(top):
+    names = ["en:Donald Trump"] * 4 + ["en:Ivanka Trump", "en:Trump"]
+    assert rows_of(top, *names) == {"Donald Trump": 5, "Ivanka Trump": 1}
+    assert (
+        len(ranked(top([result(n[3:], label="PER") for n in names], "--json", "--no-merge"))) == 3
+    )
+
+
+def named(*entities, **more):
+    keys = ("text", "label", "id", "name")
+    return orjson.dumps({"entities": [dict(zip(keys, e, strict=False)) for e in entities], **more})
+
+
+def test_a_form_joins_a_linked_row_and_two_ids_never_join(top):
+    lines = [named(("Ada Roe", "PER", "p:1"), ("Roe", "PER")), named(("Roe", "PER"))]
+    lines += [named(("Al Doe", "PER", f"p:{n}")) for n in (2, 3)]
+    lines += [named(("Troy", "LOC", "geonames:1")), named(("Troy", "LOC"))]
+    found = ranked(top(lines, "--json"))
+    assert found == [("Ada Roe", 3, 2), *[("Al Doe", 1, 1)] * 2, *[("Troy", 1, 1)] * 2]
+
+
+def test_an_acronym_joins_what_it_stands_for_in_other_documents(top):
+    lines = [named(("TUC", "ORG", None, "Trades Union Congress")), named(("TUC", "MISC"))]
+    assert ranked(top(lines, "--json")) == [("Trades Union Congress", 2, 2)]
+
+
+def test_translations_of_an_institution_join_only_in_news_of_the_same_people(top):
+    lines = [named(("Senate", "ORG"), ("Jeff Flake", "PER"), lang="en")] * 2
+    lines += [named(("Сенате", "ORG"), ("Джефф Флейк", "PER"), lang="ru")]
+    lines += [named(("Sénat", "ORG"), ("Gérard Larcher", "PER"), lang="fr")]
+    assert ranked(top(lines, "--json", "--label", "ORG")) == [("Senate", 3, 3), ("Sénat", 1, 1)]
+
+
+def test_the_forms_and_some_documents_behind_a_row_are_shown_on_request(top):
+    lines = [named((name, "PER"), id=n) for n, name in enumerate(["Ada Roe", *["Roe"] * 4])]
+    [row] = orjson.loads(top(lines, "--json", "--forms").stdout)["entities"]
+    assert (row["forms"], row["samples"]) == ({"Roe": 4, "Ada Roe": 1}, [0, 1, 2])
+    assert "Roe (4), Ada Roe (1)" in top(lines, "--forms").stdout
+    assert "forms" not in top(lines, "--json").stdout
+
+
+DESKS = [
+    result("A", "A", "A", "B", lang="en", fields={"day": "2026-03-01T12:00", "desk": "city"}),
+    result("B", lang="de", fields={"day": "2026-03-03T12:00", "desk": '"city"'}),
+    result("C", lang="de", fields={"day": "2026-03-03T13:00"}),
+]
+
+
+@pytest.mark.parametrize(
+    ("flags", "rows"),
+    [
+        (("--by", "day"), [["2026-03-01", "A"], ["2026-03-03", "B"]]),
+        (("--by", "month", "--rank-by", "documents"), [["2026-03", "B"]]),
+        (("--by", "lang"), [["de", "B"], ["en", "A"]]),
+        (("--by", "desk"), [["", "C"], ["city", "A"]]),
+    ],
+)
+def test_each_group_has_its_own_ranking(top, flags, rows):
+    heading, *found = csv.reader(
+        top(DESKS, *flags, "-n", 1, "--time-field", "day", "--csv").stdout.splitlines()
+    )
+    assert (heading[:2], [row[:2] for row in found]) == ([flags[1], "name"], rows)
+
+
+@pytest.mark.parametrize("by", ["day", "topic"])
+def test_a_group_that_no_result_has_is_an_error(top, by):
+    with pytest.raises(SetupError, match="--copy-fields"):
+        top(DESKS, "--by", by)
+
+
+def test_no_cell_of_the_csv_is_a_formula(top):
+    names = ["=1+1", "+a", "-b", "@c", "\t=d", "e;=f", 'Roe, "Al"']
+    rows = csv.DictReader(top([result(*names)], "--csv").stdout.splitlines())
+    safe = {"'=1+1", "'+a", "'-b", "'@c", "' =d", "e;'=f", 'Roe, "Al"'}
+    assert {each["name"] for each in rows} == safe
+
+
+def test_the_report_charts_each_period_and_keeps_names_as_text(top, tmp_path):
+    lines = [*DESKS, result("<script>alert(1)</script>")]
+    top(lines, "--time-field", "day", "--report", tmp_path / "top.html")
+    page = (tmp_path / "top.html").read_text()
+    assert all(each in page for each in ("A, 2026-03-01: 3", "B, 2026-03-03: 1", ">2026-03-02<"))
+    assert "leaves out 1 documents" in page
+    assert "<script" not in page
+    top(lines, "--report", tmp_path / "top.html")
+    assert "there is no chart" in (tmp_path / "top.html").read_text()
+    with pytest.raises(SetupError, match="would be overwritten"):
+        top(lines, "--report", tmp_path / "results.jsonl")
+
+
+def test_results_without_entities_give_an_empty_ranking(top, tmp_path):
+    assert ranked(top([result()], "--json", "--report", tmp_path / "top.html")) == []
+
+
+@pytest.mark.parametrize("flags", [(), ("--json",), ("--csv",), ("--forms",)])
 def test_control_codes_never_reach_the_terminal(top, flags):
     output = top([result("Acme\x1b[2J\x9b", label="\x07")], *flags).stdout
     assert "Acme" in output
@@ -108,7 +242,9 @@ def test_the_manuals_commands_on_a_file(manual, tmp_path, monkeypatch):
     engine = ScriptedEngine({"olaf": "B-PER", "scholz": "I-PER", **PLACES})
     monkeypatch.setattr(
         "orthoner._cli.tag.load_pipeline",
-        lambda *settings: scripted_pipeline(engine, annotators_for(*settings)),
+        lambda settings, messages: scripted_pipeline(
+            engine, annotators_for(settings.annotators, messages)
+        ),
     )
     (*tag, _, output), everything, one_label = manual[:3]
     (tmp_path / output).write_text(run(*tag).stdout)

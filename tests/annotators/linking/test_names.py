@@ -155,3 +155,8 @@ def test_a_name_is_compared_with_few_others_however_many_begin_alike(link, monke
     words = ["Mar" + "".join(chance.choices(string.ascii_lowercase, k=6)) for _ in range(1000)]
     link(" ".join(f"[Ann {word}|PER] [{word}|PER]" for word in words))
     assert len(compared) == 1000
+
+
+def test_a_listed_id_wins_over_a_shipped_one(tmp_path):
+    found = linked_by_list(tmp_path, "EU,ORG,b:1\nMicrosoft,ORG,c:2", "EU and Microsoft", {})
+    assert found == [("EU", "b:1"), ("Microsoft", "c:2")]

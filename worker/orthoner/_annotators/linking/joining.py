@@ -35,7 +35,7 @@ def _share_link(members: Sequence[Mention], lang: str) -> None:
         is_overruled = each.label == "PER" and len(each.words) == 1 < len(head.words)
         if not each.link or is_overruled:
             each.link = shared
-        each.is_explained = "id" in each.link or not head.acronym
+        each.is_settled |= "id" in each.link or not head.acronym
 
 
 def _speaks_for(known: Mention, head: Mention, lang: str) -> bool:

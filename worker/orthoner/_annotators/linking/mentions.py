@@ -23,6 +23,9 @@ _LEGAL_FORMS = word_set(
 )
 GENERATIONS = word_set("jr junior sr senior ii iii iv младший")
 _TITLES = frozenset(words_of(" ".join(TITLES)))
+_SHORT_TITLE = regex.compile(
+    r"^(?:(?i:г-(?:н|ж)\w{0,2}|д-р\w{0,2}|мистер|миссис|мисс)|Δρ\.?|κ\.) (?=\w)"
+)
 _ACRONYM_LETTERS = range(2, 9)
 _UNSPACED = {
     "PER": regex.compile(r"[\p{Han}\p{Hangul}\p{Hiragana}]{1,6}"),
@@ -43,6 +46,8 @@ def identity(text: str, label: str) -> tuple[tuple[str, ...], frozenset[str]]:
     """The words that tell a name from others, so not `Inc` or `Mrs`, and their stable parts."""
     if label == "ORG" and text > "\u3000":
         text = _UNSPACED_LEGAL_FORM.sub("", text)
+    if label == "PER" and not text.isascii():
+        text = _SHORT_TITLE.sub("", text)
     words = words_of(without_possessive(text))
     if label == "ORG" and not _LEGAL_FORMS.isdisjoint(words):
         words = tuple(word for word in words if word not in _LEGAL_FORMS) or words
@@ -65,7 +70,7 @@ class Mention:
         self.place_name = text  # with a word beside the span that belongs to it: Washington state
         self.is_used_as_place = False  # whatever its label: in Henderson
         self.score = 0.0  # the best of its entities'
-        self.is_explained = False  # whether the document has an acronym's full name
+        self.is_settled = link is not None  # by a list, or by an acronym's full name
 
     @property
     def is_unspaced(self) -> bool:

@@ -41,9 +41,9 @@ class Organisations:
                 self._link(mention, document.lang)
 
     def link_acronyms(self, document: DocumentMentions) -> None:
-        """Those that no full name of the document stands behind."""
+        """Those that neither a list nor a full name in the document explains."""
         for mention in document.mentions.values():
-            if mention.acronym and mention.label != "PER" and not mention.is_explained:
+            if mention.acronym and mention.label != "PER" and not mention.is_settled:
                 self._link(mention, document.lang)
 
     def _link(self, mention: Mention, lang: str) -> None:

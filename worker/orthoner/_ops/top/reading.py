@@ -1,5 +1,6 @@
 """The results of a file or topic that lie in a span of time, each once."""
 
+import json
 import math
 import time
 from collections import Counter
@@ -7,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -16,11 +17,13 @@ from orthoner._data.sources.item import Item
 from orthoner._data.sources.source import open_source, topic_in
 from orthoner._messages.documents import Decoder
 from orthoner._messages.results import RecordPlace
+from orthoner._ops.top.periods import PERIODS, period_of
 from orthoner._transport.kafka.cut import parse_cut
 from orthoner._transport.settings import ConnectionSettings, SourceSettings
 
 _BLOCK_OFFSETS = 1024
 _MOST_SECONDS = 10**11  # A larger number counts milliseconds.
+_EARLIEST, _LATEST = -3e13, 1e14  # milliseconds: about the years 1000 and 5000
 _LEFT_OUT = {
     "bad": "Left out {count:,} records that are not results, first {place}.",
     "undated": "Left out {count:,} results that have no time, first {place}.",
@@ -37,14 +40,30 @@ class Mentioned(msgspec.Struct):
     id: str | None = None
 
 
-class _Counted(msgspec.Struct):
+class Counted(NamedTuple):
+    """A result. `group` is its value for `--by`, or empty, and `seconds` its time, or NaN."""
+
     entities: list[Mentioned]
+    id: str | int | None = None
+    lang: str = "und"
+    group: str = ""
+    seconds: float = math.nan
+
+
+class _Result(msgspec.Struct):
+    entities: list[Mentioned]
+    id: str | int | None = None
+    lang: str | None = None
     source: RecordPlace | None = None
     fields: dict[str, Any] | None = None
 
 
 class ResultReader:
-    def __init__(self, decoder: Decoder, settings: SourceSettings, time_field: str) -> None:
+    def __init__(
+        self, decoder: Decoder, settings: SourceSettings, time_field: str, by: str
+    ) -> None:
+        """`by` is a period, `lang`, a copied field or empty."""
+        self._by, self._has_group = by, False
         self._decoder, self._settings, self._time_field = decoder, settings, time_field
         cut = parse_cut(settings, time.time())
         self._span = (cut.since or -math.inf, math.inf if cut.until is None else cut.until)
@@ -52,19 +71,26 @@ class ResultReader:
         self._counts: Counter[str] = Counter()
         self._firsts: dict[str, str] = {}
 
-    def entities(self, name: str, connection: ConnectionSettings) -> Iterator[list[Mentioned]]:
-        """Of each result. Raises SetupError at the end if none could be judged."""
+    def results(self, name: str, connection: ConnectionSettings) -> Iterator[Counted]:
+        """Raises SetupError at the end if none could be judged, or grouped."""
         # A result is written after its input, so of the span only its start bounds a topic.
         since = self._settings.since if topic_in(name) and not self._time_field else ""
         settings = msgspec.structs.replace(self._settings, since=since, until="")
         with open_source(name, settings, connection, self._decoder) as source:
             for item in source.documents():
                 result = self._result_in(item)
-                verdict = "bad" if result is None else self._verdict(result, item)
+                moment = self._time_of(result, item) if result else None
+                verdict = self._verdict(result, moment) if result else "bad"
                 self._counts[verdict] += 1
                 self._firsts.setdefault(verdict, item.place)
                 if result is not None and verdict == "counted":
-                    yield result.entities
+                    seconds = math.nan if moment is None else moment / 1000
+                    group = self._group_of(result, seconds)
+                    self._has_group |= bool(group)
+                    yield Counted(result.entities, result.id, result.lang or "und", group, seconds)
+        self._check(name)
+
+    def _check(self, name: str) -> None:
         if self._counts.keys() == {"bad"}:
             raise SetupError(
                 f"{self._firsts['bad']} is not a result, nor is any other record. Count what "
@@ -75,20 +101,37 @@ class ResultReader:
                 f"No result of {name} has a time. Tag with --copy-fields FIELD, and name that "
                 "--time-field. It may hold an ISO or RSS date, or a Unix time."
             )
+        if self._by and self._counts["counted"] and not self._has_group:
+            raise SetupError(
+                f"No result of {name} has the field {self._by!r}. Tag with --copy-fields "
+                f"{self._by}, or count --by lang or by one of {', '.join(PERIODS)}."
+            )
 
     def notes(self) -> Iterator[str]:
         for verdict, note in _LEFT_OUT.items():
             if count := self._counts[verdict]:
                 yield note.format(count=count, place=self._firsts[verdict])
 
-    def _result_in(self, item: Item) -> _Counted | None:
+    def _result_in(self, item: Item) -> _Result | None:
         with suppress(msgspec.ValidationError, DocumentError, ValueError, RecursionError):
-            return msgspec.convert(self._decoder.parsed(item.value or b""), _Counted)
+            return msgspec.convert(self._decoder.parsed(item.value or b""), _Result)
         return None
 
-    def _verdict(self, result: _Counted, item: Item) -> str:
-        if self._settings.since or self._settings.until:
-            if (moment := self._time_of(result, item)) is None:
+    def _group_of(self, result: _Result, seconds: float) -> str:
+        if self._by in PERIODS:
+            return period_of(seconds, self._by)
+        if self._by == "lang":
+            return result.lang or ""
+        value = (result.fields or {}).get(self._by.removeprefix("fields."))
+        if isinstance(value, str):
+            return value.removeprefix('"').removesuffix(
+                '"'
+            )  # Avro holds a copied field as its JSON.
+        return "" if value is None else json.dumps(value, ensure_ascii=False, default=str)
+
+    def _verdict(self, result: _Result, moment: float | None) -> str:
+        if self._settings.since or self._settings.until or self._by in PERIODS:
+            if moment is None:
                 return "undated"
             if not self._span[0] <= moment < self._span[1]:
                 return "outside"
@@ -100,13 +143,15 @@ class ResultReader:
             self._seen[key] |= 1 << bit
         return "counted"
 
-    def _time_of(self, result: _Counted, item: Item) -> float | None:
+    def _time_of(self, result: _Result, item: Item) -> float | None:
         """In milliseconds."""
         if self._time_field:
-            return _milliseconds((result.fields or {}).get(self._time_field))
-        if result.source and result.source["timestamp"] > 0:
-            return result.source["timestamp"]
-        return item.record.timestamp if item.record else None
+            moment = _milliseconds((result.fields or {}).get(self._time_field))
+        elif result.source and result.source["timestamp"] > 0:
+            moment = result.source["timestamp"]
+        else:
+            moment = item.record.timestamp if item.record else None
+        return moment if moment is not None and _EARLIEST < moment < _LATEST else None
 
 
 def _milliseconds(value: object) -> float | None:
