@@ -9,21 +9,21 @@ import typer
 from msgspec.structs import replace
 
 from benchmarks.agreement import RECIPE
-from orthoner_train.distil import judging
-from orthoner_train.distil.course import Course
-from orthoner_train.distil.recipe import DistilRecipe, StageRecipe
-from orthoner_train.distil.sources import AGREEMENT
-from orthoner_train.formats import read_recipe
+from orthoner_train import scoring
+from orthoner_train.data.datasets import AGREEMENT
+from orthoner_train.recipe import Recipe, StageRecipe
+from orthoner_train.recipe_file import read_recipe
+from orthoner_train.training import Training
 
 _READER = "multilingual-small"
 _DEV_WORDS = 5000
 
 
-def _variants(whole: DistilRecipe) -> Iterator[tuple[str, DistilRecipe]]:
-    def without(*inputs: str) -> DistilRecipe:
+def _variants(whole: Recipe) -> Iterator[tuple[str, Recipe]]:
+    def without(*inputs: str) -> Recipe:
         return replace(whole, encoder=replace(whole.encoder, without=list(inputs)))
 
-    def unaltered(**shares: float) -> DistilRecipe:
+    def unaltered(**shares: float) -> Recipe:
         return replace(whole, augment=replace(whole.augment, **shares))
 
     yield "All parts", whole
@@ -41,33 +41,32 @@ def _variants(whole: DistilRecipe) -> Iterator[tuple[str, DistilRecipe]]:
     yield "All parts, another seed", replace(whole, seed=whole.seed + 1)
 
 
-def _figures(course: Course) -> list[float]:
+def _figures(training: Training) -> list[float]:
     gold, agreement, organisations, lower = [], [], [], []
-    labels = course.recipe.labels
-    for material, found in course.judged(course.dev, _DEV_WORDS, [_READER]):
-        judged = found[_READER]
-        (agreement if material.group == AGREEMENT else gold).append(judging.f1(judged, labels))
-        if material.group != AGREEMENT and (counts := judging.counted(judged)).gold["ORG"]:
-            organisations.append(counts.figures(["ORG"])["f1"])
-        if material.group != AGREEMENT and material.shard.lang == "en":
-            examples = (each.example for each in judged)
-            pool = course.pool(
-                [with_fields(e, words=[w.lower() for w in e.words]) for e in examples]
-            )
-            found = judging.predictions(course.student, pool, labels, [_READER])
-            lower.append(judging.f1(found[_READER], labels))
+    model, labels = training.model, scoring.main_labels(training.recipe.labels)
+    for dataset in (each for each in training.datasets if each.use == "dev"):
+        examples = dataset.shard.leading(_DEV_WORDS)
+        made = scoring.predictions(model, examples)[_READER]
+        (agreement if dataset.group == AGREEMENT else gold).append(scoring.f1(made, labels))
+        if dataset.group != AGREEMENT and scoring.counted(made).gold["ORG"]:
+            organisations.append(scoring.f1(made, ["ORG"]))
+        if dataset.group != AGREEMENT and dataset.shard.lang == "en":
+            recased = [with_fields(e, words=[w.lower() for w in e.words]) for e in examples]
+            lower.append(scoring.f1(scoring.predictions(model, recased)[_READER], labels))
     return list(map(fmean, (gold, organisations, lower, agreement)))
 
 
 def main(data: Path, run: Path, words: int = 800_000) -> None:
-    """DATA is the folder that docs/distilling.md describes. RUN may be that of the real recipe."""
+    """DATA is the folder that docs/training.md describes. RUN may be that of the real recipe."""
     recipe = read_recipe(RECIPE)
-    stage = StageRecipe(words=words, readers=[_READER], learning_rate=0.008)
+    stage = StageRecipe(words=words, learning_rate=0.008, orthogonal_updates=True)
+    labelled = [each for each in recipe.text if not each.teacher]
+    readers = {_READER: recipe.readers[_READER]}
     print("| Recipe | Gold | Its ORG | English in lower case | Agreement |\n|---|--:|--:|--:|--:|")
-    for title, variant in _variants(replace(recipe, stage=[stage])):
-        course = Course(variant, data, run)
-        course.fit(reports=False)
-        print(f"| {title} | {' | '.join(f'{f1:.3f}' for f1 in _figures(course))} |", flush=True)
+    for title, variant in _variants(replace(recipe, stage=[stage], text=labelled, readers=readers)):
+        training = Training(variant, data, run)
+        training.fit()
+        print(f"| {title} | {' | '.join(f'{f1:.3f}' for f1 in _figures(training))} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""The experiments of the two sources of the method. docs/papers.md has their results."""
+"""The experiments of the two sources of the method. docs/results.md has their results."""

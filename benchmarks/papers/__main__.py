@@ -53,7 +53,12 @@ def tables(lab: Lab, recipe: str) -> None:
 
 def grid(lab: Lab, recipe: str) -> None:
     results = {
-        name: {units: lab.result(recipe, 3, kind=name.lower(), hidden=units) for units in _UNITS}
+        name: {
+            units: lab.result(
+                recipe, stage={"epochs": 3}, reader={"kind": name.lower(), "hidden": units}
+            )
+            for units in _UNITS
+        }
         for name in ("LSTM", "BiLSTM")
     }
     plots.draw_grid(results, lab.plots / "grid.png")
@@ -77,7 +82,7 @@ def window(lab: Lab, recipe: str) -> None:
         "fine-tuned": {"lookup": "fine-tuned"},
         "fine-tuned, with a gazetteer": {"lookup": "fine-tuned", "gazetteer": _gazetteer(lab)},
     }
-    rows = [[name, lab.result("window", **rung).cell("en")] for name, rung in rungs.items()]
+    rows = [[name, lab.result("window", encoder=rung).cell("en")] for name, rung in rungs.items()]
     print_table(["Look-up table", "English"], rows)
 
 
@@ -92,7 +97,10 @@ def features(lab: Lab, recipe: str) -> None:
         **added,
         "all": {k: v for own in added.values() for k, v in own.items()},
     }
-    results = {name: lab.result(recipe, 7, hidden=128, **own) for name, own in variants.items()}
+    results = {
+        name: lab.result(recipe, stage={"epochs": 7}, reader={"hidden": 128}, encoder=own)
+        for name, own in variants.items()
+    }
     rows = [[name, each.cell("en"), each.cell("ar")] for name, each in results.items()]
     print_table(["Added", "English", "Arabic, aligned"], rows)
 

@@ -4,15 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-import torch
 from matplotlib.figure import Figure
 from sklearn.metrics import auc, roc_curve
 
 from benchmarks.papers.lab import Result
-from orthoner._model.folder import ModelFolder
-from orthoner_train.dataset import Dataset
-from orthoner_train.examples import load_corpora
-from orthoner_train.network.tagger import CrfTagger
+from orthoner_train import scoring
+from orthoner_train.data.corpora import corpus_files
+from orthoner_train.data.examples import within_window
+from orthoner_train.networks.restoring import restored
 from orthoner_train.run_folder import read_run
 
 _NAMES = {"en": "English", "ar": "Arabic, aligned"}
@@ -20,40 +19,30 @@ _NAMES = {"en": "English", "ar": "Arabic, aligned"}
 
 def draw_roc(result: Result, data: Path, path: Path) -> dict[str, dict[str, float]]:
     """Each label against the rest, by token. Returns the areas, by language and label."""
-    model = read_run(result.run)[1]
-    lexicon = ModelFolder.open(result.run / "repository" / result.recipe.name).lexicon()
-    tests = [corpus for corpus in load_corpora(result.recipe, data)[1] if corpus.test]
+    [model] = map(restored, read_run(result.run))
+    tests = [file for file in corpus_files(result.recipe.corpus, data) if file.entry.test]
     figure, areas = Figure(figsize=(10, 4.5), layout="constrained"), {}
-    for axes, corpus in zip(figure.subplots(1, len(tests)), tests, strict=True):
-        gold, marginals = _marginals(model, Dataset(corpus.test, model.labels, lexicon))
-        own = areas[corpus.recipe.lang] = {}
+    for axes, file in zip(figure.subplots(1, len(tests)), tests, strict=True):
+        whole = file.examples(file.entry.test, model.labels)
+        examples = [part for example in whole for part in within_window(example)]
+        [emissions] = scoring.emissions(model, examples).values()
+        lengths = np.array([len(each.words) for each in examples])
+        _, odds = model.crf.decoder().decoded(emissions, lengths, with_odds=True)
+        gold = (model.tags.evidence_of(examples).argmax(1) - 1) // 2
+        own = areas[file.entry.lang] = {}
         for index, label in enumerate(model.labels):
-            tags = [2 * index + 1, 2 * index + 2]
-            false, true, _ = roc_curve(np.isin(gold, tags), marginals[:, tags].sum(axis=1))
+            false, true, _ = roc_curve(gold == index, odds[:, index])
             own[label] = auc(false, true)
             axes.plot(false, true, label=f"{label}, AUC {own[label]:.3f}")
         axes.plot([0, 1], [0, 1], color="#bbb", linestyle=":")
         axes.set(
-            title=_NAMES[corpus.recipe.lang],
+            title=_NAMES[file.entry.lang],
             xlabel="False positive rate",
             ylabel="True positive rate",
         )
         axes.legend(loc="lower right")
     figure.savefig(path, dpi=80)
     return areas
-
-
-def _marginals(model: CrfTagger, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
-    """Each token's gold tag and its tags' probabilities, which are the partition's gradient."""
-    gold, marginals = [], []
-    for members in data.plan(4000, np.random.default_rng(0)):
-        batch = data.batch(members, torch.device("cpu"))
-        emissions = model.network(*batch[:3]).detach().requires_grad_()
-        model.crf.log_partition(emissions, batch.lengths[:, 0]).sum().backward()
-        is_token = torch.arange(emissions.shape[1]) < batch.lengths
-        gold.append(batch.evidence.argmax(2)[is_token].numpy())
-        marginals.append(emissions.grad[is_token].numpy())
-    return np.concatenate(gold), np.concatenate(marginals)
 
 
 def draw_grid(results: Mapping[str, Mapping[int, Result]], path: Path) -> None:

@@ -1,1 +1,1 @@
-"""The figures of docs/tuning.md."""
+"""What fine-tuning gains and costs."""

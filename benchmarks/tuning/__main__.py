@@ -1,12 +1,11 @@
-"""DATA is the folder of corpora that docs/distilling.md describes."""
+"""DATA is the folder of corpora that docs/training.md describes."""
 
 import typer
 
 from benchmarks.tuning.forgetting import forgetting
 from benchmarks.tuning.picking import picking
-from benchmarks.tuning.teaching import teaching
 
 app = typer.Typer(help=__doc__)
-for command in (forgetting, picking, teaching):
+for command in (forgetting, picking):
     app.command()(command)
 app()

@@ -16,20 +16,22 @@ from benchmarks.tuning.trials import marked, part
 from orthoner._data.corpora.labelled import Span
 from orthoner._evaluation.predictions import ModelPredictor
 from orthoner._model.folder import SMALL_MODEL
-from orthoner_train.tuning.sentences import Marked
+from orthoner_train.data.examples import LabelledText
 from tests.harness.servers import measured
 
 _DOCUMENTS = 300
 
 
-def _tickets(name: str, labels: list[str]) -> list[Marked]:
+def _tickets(name: str, labels: list[str]) -> list[LabelledText]:
     return [
-        Marked("en", each["text"], [Span(**e) for e in each["entities"] if e["label"] in labels])
+        LabelledText(
+            "en", each["text"], [Span(**e) for e in each["entities"] if e["label"] in labels]
+        )
         for each in tickets(_DOCUMENTS, name)
     ]
 
 
-def _tuned(name: str, documents: Iterable[Marked], folder: Path) -> str:
+def _tuned(name: str, documents: Iterable[LabelledText], folder: Path) -> str:
     """With the command's defaults: the language is detected, and a tenth is held out."""
     records = ({"text": d.text, "entities": [s._asdict() for s in d.spans]} for d in documents)
     labels, run = folder / f"{name}.jsonl", folder / f"{name}-run"

@@ -10,18 +10,20 @@ from benchmarks.tuning.trials import marked, part, tuned_f1, words_in
 from orthoner._evaluation.picking.choice import Candidate, choose
 from orthoner._messages.documents import Document
 from orthoner._model.folder import SMALL_MODEL
-from orthoner_train.tuning.sentences import Marked
+from orthoner_train.data.examples import LabelledText
 
 _CORPORA = ("smartdata", "nerel")  # never trained on, and with a dev part to choose from
 
 
-def picked(pool: Sequence[Marked], count: int) -> list[Marked]:
+def picked(pool: Sequence[LabelledText], count: int) -> list[LabelledText]:
     results = pipeline_for(SMALL_MODEL).process([Document(0, e.text, e.lang) for e in pool])
     candidates = (Candidate(at, pool[at].text, each) for at, each in enumerate(results))
     return [pool[each.number] for each in choose(candidates, count)]
 
 
-def _at_random(pool: Sequence[Marked], like: Sequence[Marked], seed: int) -> list[Marked]:
+def _at_random(
+    pool: Sequence[LabelledText], like: Sequence[LabelledText], seed: int
+) -> list[LabelledText]:
     """At least as many sentences, and at least as many words."""
     shuffled, count = Random(seed).sample(pool, len(pool)), len(like)
     while words_in(shuffled[:count]) < words_in(like):

@@ -5,39 +5,36 @@ import random
 import numpy as np
 import pytest
 
-from orthoner_train.export import export
-from orthoner_train.formats import read_recipe
-from orthoner_train.train import train
+from orthoner_train.export import exporter
+from orthoner_train.recipe_file import read_recipe
+from orthoner_train.training import train
 
 DIMENSION = 24
 KINDS = {"HERO": "hero", "PLANET": "planet", "O": "word"}
 RECIPE = """
 name = "toy"
 
-[tables.en]
-kind = "words"
-source = "en.vec"
-languages = ["en"]
+[encoder]
+kind = "vectors"
+tables.en = { kind = "words", source = "en.vec", languages = ["en"] }
+tables.de = { kind = "words", source = "de.vec", languages = ["de"] }
+projection = 16
+spelling_rows = 50
 
-[tables.de]
-kind = "words"
-source = "de.vec"
-languages = ["de"]
+[readers.toy]
+hidden = 12
+layers = 2
 
 [alignment]
 dictionaries = "en-{lang}.tsv"
 
-[network]
-projection = 16
-hidden = 12
-layers = 2
-spelling_rows = 50
-spelling_dropout = 0.9
-
-[training]
+[[stage]]
 epochs = 4
+patience = 3
 batch_words = 60
 learning_rate = 0.02
+dropout = 0.2
+row_dropout = 0.9
 
 [[corpus]]
 path = "en.conll"
@@ -45,6 +42,12 @@ lang = "en"
 train = [0, 0.8]
 dev = [0.8, 1]
 """
+
+
+def export(source, repository, version=None):
+    """The folder of the one version that it writes."""
+    [folder] = exporter.export(source, repository, version)
+    return folder
 
 
 def spelling(lang, kind, number):

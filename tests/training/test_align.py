@@ -1,13 +1,17 @@
 import gzip
+import random
 import shutil
+import socket
 
 import numpy as np
 import orjson
 import pytest
+from typer.testing import CliRunner
 
 import orthoner
 from orthoner import SetupError
-from orthoner._model.folder import ModelFolder
+from orthoner._cli.app import app
+from orthoner._model.folder import SMALL_MODEL, ModelFolder
 from orthoner._model.vectors.sources import file_source, open_file
 from orthoner._model.vectors.table import look_up
 from orthoner_train.alignment.adding import add_language
@@ -15,8 +19,11 @@ from orthoner_train.alignment.dictionaries import Pair, read_for_tables
 from orthoner_train.alignment.fitting import Aligner
 from orthoner_train.alignment.matrix_file import read_matrix, write_matrix
 from orthoner_train.alignment.retrieval import hubness, nearest
+from orthoner_train.recipe_file import read_recipe
+from orthoner_train.run_folder import read_run
+from orthoner_train.training import train
 from tests.support import DATA, needs_data, run_cli, word_table
-from tests.training.conftest import DIMENSION, spelling
+from tests.training.conftest import DIMENSION, RECIPE, export, spelling
 from tests.training.test_networks import share_found
 
 HERO = {lang: spelling(lang, "hero", 0) for lang in ("en", "de")}
@@ -142,14 +149,36 @@ def test_an_orthogonal_but_wrong_matrix_is_refused(
     assert not (tmp_path / "repo").exists()
 
 
-def test_a_recipe_takes_published_matrices(world, aligner, pairs, tmp_path):
-    from tests.training.test_networks import RECIPE, export, read_recipe, train
+def test_the_default_model_is_extended_offline_and_its_other_languages_stay(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("It went online."))
+    documents = [
+        {"text": "Maria Lopez left Northwind Bank for Lisbon.", "lang": "en"},
+        {"text": "Angela Merkel besuchte Siemens in München.", "lang": "de"},
+        {"text": "زار أحمد حسن القاهرة.", "lang": "ar"},
+        {"text": "Иван Петров работает в Казани."},
+    ]
+    faroese = [{"text": "Jógvan býr í Tórshavn.", "lang": "fo"}]
+    *before, unaligned = orthoner.load().tag(documents + faroese)
+    words = random.Random(0).choices(
+        ModelFolder.open("").lexicon().embedder("en").table.vocabulary(5000), k=900
+    )
+    (tmp_path / "fo.tsv").write_text("".join(f"{w}\t{w}ur\n" for w in words if w.isalpha()))
+    done = CliRunner().invoke(app, ["align", "add", "--lang", "fo", "--dictionary", "fo.tsv"])
+    assert done.stdout == f"model_repo/{SMALL_MODEL}/2\n"
+    *after, aligned = orthoner.load().tag(documents + faroese)
+    assert (unaligned["aligned"], aligned["aligned"]) == (False, True)
+    assert all(each["entities"] for each in before)
+    assert after == [each | {"model": f"{SMALL_MODEL}:2"} for each in before]
 
+
+def test_a_recipe_takes_published_matrices(world, aligner, pairs, tmp_path):
     write_matrix(tmp_path / "de.txt", aligner.fit(pairs))
     shutil.copy(world / "en-de.tsv", tmp_path)
     text = RECIPE.replace("[alignment]\n", f'[alignment]\nmatrices = "{tmp_path}/{{lang}}.txt"\n')
     (tmp_path / "recipe.toml").write_text(text)
-    trained = train(read_recipe(tmp_path / "recipe.toml"), world, tmp_path / "run")
+    train(read_recipe(tmp_path / "recipe.toml"), world, tmp_path / "run")
+    [trained] = read_run(tmp_path / "run")
     assert trained.manifest.languages["de"].precision_at_1 is None
     assert share_found(export(tmp_path / "run", tmp_path / "repo"), "de", "hero", "HERO") > 0.9
 

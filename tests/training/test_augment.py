@@ -4,13 +4,15 @@ import numpy as np
 
 from orthoner._data.corpora.labelled import Span
 from orthoner_train.alignment.dictionaries import Pair
-from orthoner_train.augment import style
-from orthoner_train.augment.epochs import Epochs
-from orthoner_train.augment.names import NamePool
-from orthoner_train.augment.translate import Translator
-from orthoner_train.examples import Example
-from orthoner_train.recipe import AugmentRecipe
-from orthoner_train.word_lists import capital_shares
+from orthoner_train.data.augment import style
+from orthoner_train.data.augment.names import NamePool
+from orthoner_train.data.augment.translate import Translator
+from orthoner_train.data.datasets import dataset_of
+from orthoner_train.data.examples import Example
+from orthoner_train.data.mixture import Mixture
+from orthoner_train.data.tags import TagScheme
+from orthoner_train.networks.vectors.word_lists import capital_shares
+from orthoner_train.recipe import AugmentRecipe, MixRecipe
 
 ENGLISH = [
     Example("en", ["to", "New", "York", "now", "."], [Span(1, 3, "LOC")]),
@@ -24,9 +26,14 @@ def names_in(examples):
     return {(" ".join(each.words[a:b]), label) for each in examples for a, b, label in each.spans}
 
 
-def test_altered_copies_keep_their_spans_on_the_names():
+def mixture(run, weight, augment=EVERYTHING, dictionaries=(), **mix):
+    shard = dataset_of(ENGLISH, "train", "", TagScheme(["LOC", "ORG"]), run).shard
+    return Mixture([(shard, weight)], MixRecipe(**mix), augment, dict(dictionaries))
+
+
+def test_altered_copies_keep_their_spans_on_the_names(tmp_path):
     dictionary = {"de": [Pair("to", "bis nach"), Pair("new", "neu")]}
-    copies = Epochs([(ENGLISH, 50)], EVERYTHING, dictionary, 1).examples(0)
+    copies = mixture(tmp_path, 50, dictionaries=dictionary).draw(0, np.random.default_rng(0))
     assert {(name.lower(), label) for name, label in names_in(copies)} == {
         *((place, "LOC") for place in ("new york", "neu york", "oslo")),
         ("acme", "ORG"),
@@ -36,25 +43,30 @@ def test_altered_copies_keep_their_spans_on_the_names():
     assert {"#", "@", "(", "|"} <= {word for each in copies for word in each.words}
 
 
-def test_each_epoch_draws_anew_and_the_seed_decides():
-    def drawn(seed, epoch):
-        return [
-            each.words for each in Epochs([(ENGLISH, 9.5)], EVERYTHING, {}, seed).examples(epoch)
-        ]
+def test_an_epoch_has_each_sentence_as_often_as_its_weight_says(tmp_path):
+    epoch = mixture(tmp_path, 3, AugmentRecipe()).draw(0, np.random.default_rng(0))
+    assert [epoch.count(each) for each in ENGLISH] == [3, 3, 3]
 
-    assert drawn(1, 0) == drawn(1, 0) != drawn(1, 1) != drawn(2, 1)
+
+def test_a_sample_favours_the_labels_that_weigh_more(tmp_path):
+    own = mixture(tmp_path, 1, AugmentRecipe(), labels={"LOC": 0.2, "ORG": 2}, nameless=0)
+    drawn = own.draw(2000, np.random.default_rng(0))
+    assert 1800 < sum(len(each.words) for each in drawn) < 2200
+    assert drawn.count(ENGLISH[2]) > 5 * drawn.count(ENGLISH[1]) > 0
+
+
+def test_context_is_the_neighbouring_sentences_in_their_order(tmp_path):
+    drawn = mixture(tmp_path, 1, AugmentRecipe(), context=1).draw(500, np.random.default_rng(0))
+    whole = " ".join(word for each in ENGLISH for word in each.words)
+    assert all(" ".join(each.words) in whole for each in drawn)
+    assert whole in [" ".join(each.words) for each in drawn]
+    assert names_in(drawn) == names_in(ENGLISH)
 
 
 def test_a_dictionary_lends_the_translations_of_known_names():
     pool = NamePool(ENGLISH, {"ru": [Pair("Oslo", "Осло"), Pair("cold", "холодный")]})
     chance = Random(0)
     assert {pool.choose("ru", "LOC", chance) for _ in range(2000)} == {(), ("Осло",)}
-
-
-def test_a_doubtful_teachers_names_are_not_spread():
-    soft = np.full((1, 3), 1 / 3, np.float16)
-    pool = NamePool([Example("en", ["Maybe"], [Span(0, 1, "LOC")], soft=soft)], {})
-    assert pool.choose("en", "LOC", Random(0)) == ()
 
 
 def test_arabic_particles_attach_as_they_are_written():

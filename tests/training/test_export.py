@@ -11,9 +11,9 @@ from tritonclient.grpc import model_config_pb2
 import orthoner
 from orthoner import SetupError
 from orthoner._model.folder import find_model
-from orthoner_train import export as exporting
-from orthoner_train.export import export, random_inputs
-from tests.training.conftest import DIMENSION
+from orthoner_train.export import vectors as exporting
+from orthoner_train.export.vectors import random_inputs
+from tests.training.conftest import DIMENSION, export
 
 
 @pytest.fixture
@@ -109,7 +109,7 @@ def test_a_transposed_matrix_is_refused(copy):
     [
         (lambda m: m["tables"].update(de=m["tables"]["en"]), "fitted to other vectors"),
         (lambda m: m["probe"]["emissions"][0].__setitem__(0, 99), "does not give the answers"),
-        (lambda m: m.update(format=3), "Upgrade orthoner"),
+        (lambda m: m.update(format=99), "Upgrade orthoner"),
         (lambda m: m.pop("labels"), "labels"),
     ],
 )

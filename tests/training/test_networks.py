@@ -8,17 +8,19 @@ import orthoner
 from orthoner._engines.format1 import from_graphs
 from orthoner._model.folder import INT8_FILE, ONNX_FILE, WORDS_FILE, ModelFolder
 from orthoner._text.words import Words
-from orthoner_train.export import export
-from orthoner_train.formats import read_recipe
-from orthoner_train.train import train
+from orthoner_train.data.text import text_lines
+from orthoner_train.recipe import TextRecipe
+from orthoner_train.recipe_file import read_recipe
+from orthoner_train.training import train
 from tests.support import run_cli
-from tests.training.conftest import RECIPE, spelling
+from tests.training.conftest import RECIPE, export, spelling
 
 WINDOW = 'kind = "window"\n'
 
 
-def trained(world, folder, network):
-    text = RECIPE.replace("spelling_rows = 50\nspelling_dropout = 0.9", network)
+def trained(world, folder, reader, encoder=""):
+    text = RECIPE.replace("spelling_rows = 50", encoder).replace("layers = 2", reader)
+    text = text.replace("row_dropout = 0.9", "row_dropout = 0.4")
     text = text.replace("epochs = 4", "epochs = 8")  # A random table starts from nothing.
     (folder / "recipe.toml").write_text(text)
     train(read_recipe(folder / "recipe.toml"), world, folder / "run")
@@ -32,18 +34,18 @@ def share_found(model, lang, kind, label):
 
 
 @pytest.mark.parametrize(
-    ("network", "crosses_languages"),
+    ("reader", "encoder", "crosses_languages"),
     [
-        ('kind = "lstm"', True),
-        (WINDOW, True),
-        (WINDOW + 'lookup = "fine-tuned"\ncapitals = true\ntable_facts = true', True),
-        (WINDOW + 'lookup = "random"\nshapes = false\nneighbours = 0', False),
+        ('kind = "lstm"', "", True),
+        (WINDOW, "", True),
+        (WINDOW, 'lookup = "fine-tuned"\ncapitals = true\ntable_facts = true', True),
+        (WINDOW + "neighbours = 0", 'lookup = "random"\nshapes = false', False),
     ],
 )
 def test_each_network_learns_and_only_pretrained_vectors_cross_languages(
-    world, tmp_path, network, crosses_languages
+    world, tmp_path, reader, encoder, crosses_languages
 ):
-    model = trained(world, tmp_path, network)
+    model = trained(world, tmp_path, reader, encoder)
     english, german = (
         share_found(model, lang, "hero", "HERO") - share_found(model, lang, "word", "HERO")
         for lang in ("en", "de")
@@ -55,8 +57,8 @@ def test_each_network_learns_and_only_pretrained_vectors_cross_languages(
 def test_a_gazetteer_tells_of_names_that_training_never_saw(world, tmp_path):
     names = [spelling(lang, "hero", n) for lang in ("en", "de") for n in range(100)]
     (tmp_path / "names.csv").write_text("".join(f"{name},HERO\n" for name in names))
-    network = f'{WINDOW}lookup = "random"\ngazetteer = "{tmp_path}/names.csv"'
-    assert share_found(trained(world, tmp_path, network), "de", "hero", "HERO") > 0.9
+    encoder = f'lookup = "random"\ngazetteer = "{tmp_path}/names.csv"'
+    assert share_found(trained(world, tmp_path, WINDOW, encoder), "de", "hero", "HERO") > 0.9
 
 
 def test_the_int8_copy_of_a_stack_is_near_and_ignores_its_batch(exported):
@@ -97,11 +99,7 @@ def test_fine_tuning_adds_a_label_and_keeps_the_old_ones(world, exported, tmp_pa
     assert manifest["labels"] == ["HERO", "PLANET", "SHIP"]
 
 
-def test_a_dump_of_a_topic_serves_as_text(world, tmp_path):
-    from orthoner_train.examples import load_corpora
-
-    (tmp_path / "dump.jsonl").write_text('{"text": "It rains. We stay in."}\n{"text": ""}\n')
-    text = f'\n[[corpus]]\npath = "{tmp_path}/dump.jsonl"\nlang = "de"\ntext = true\n'
-    (tmp_path / "recipe.toml").write_text(RECIPE + text)
-    _, [_, dump] = load_corpora(read_recipe(tmp_path / "recipe.toml"), world)
-    assert [each.words for each in dump.text] == [["It", "rains", "."], ["We", "stay", "in", "."]]
+def test_a_dump_of_a_topic_serves_as_text(tmp_path):
+    (path := tmp_path / "dump.jsonl").write_text('{"text": "It\\trains. We stay."}\n{"text": ""}\n')
+    lines = text_lines(path, "en", TextRecipe(path=""))
+    assert [line.sentence for line in lines] == ["It rains.", "We stay."]

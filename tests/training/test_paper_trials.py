@@ -1,4 +1,4 @@
-"""The trials of docs/papers.md, on a few invented sentences in place of each file."""
+"""The trials of the papers, on a few invented sentences in place of each file."""
 
 import gzip
 import lzma
@@ -17,11 +17,13 @@ from benchmarks.papers.trials.runner import Runner
 from benchmarks.papers.trials.vote import voted
 from orthoner._data.corpora.labelled import Span
 from orthoner_train.alignment.dictionaries import Pair
-from orthoner_train.examples import Example
+from orthoner_train.data.examples import Example
 
 ARABIC = str.maketrans("bdklmnrsta", "بدكلمنرستا")
 WORDS = ["a".join(letters) for letters in product("bdklmn", "rst", "bdklmnrst")]
-NAMES = dict(zip(["PER", "LOC", "ORG", "MISC"], map(str.title, WORDS), strict=False))
+LABELS = ["PER", "LOC", "ORG", "MISC"]
+NAMES = dict(zip(LABELS, map(str.title, WORDS), strict=False))
+PARTS = ["train", "dev", "test"]
 
 
 def write(path, lines):
@@ -30,11 +32,14 @@ def write(path, lines):
         file.write("\n".join(lines).encode())
 
 
-def corpus(lang, labels):
-    chance = Random(0)
+def corpus(lang, labels, part="train"):
+    """No word but a name is in two parts, and a name's place varies: so no sentence is either."""
+    chance, plain = Random(part), WORDS[4:][PARTS.index(part) :: len(PARTS)]
     for label in [*labels] * 8:
-        words = [chance.choice(WORDS[4:]), NAMES[label], chance.choice(WORDS[4:])]
-        for word, tag in zip(words, ["O", f"B-{label}", "O"], strict=True):
+        words, tags = chance.sample(plain, 2), ["O", "O"]
+        words.insert(place := chance.randrange(3), NAMES[label])
+        tags.insert(place, f"B-{label}")
+        for word, tag in zip(words, tags, strict=True):
             yield f"{word.lower().translate(ARABIC) if lang == 'ar' else word}\t{tag}"
         yield ""
 
@@ -42,14 +47,15 @@ def corpus(lang, labels):
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     data = tmp_path_factory.mktemp("papers")
-    for name in ["en-train.txt", "en-dev.txt", "en-test.txt"]:
-        write(data / f"ner/wikiner/{name}.gz", corpus("en", NAMES))
+    for part in PARTS:
+        write(data / f"ner/wikiner/en-{part}.txt.gz", corpus("en", NAMES, part))
+        write(data / f"ner/anercorp/ar-{part}.txt.gz", corpus("ar", NAMES, part))
     write(data / "ner/wikineural/en-dev.tsv.gz", corpus("en", NAMES))
-    for name in ["ar-train.txt", "ar-test.txt"]:
-        write(data / f"ner/anercorp/{name}.gz", corpus("ar", NAMES))
     write(data / "corpora/gum/en-train.tsv.gz", corpus("en", ["PER", "LOC"]))
     for folder in ["text", "model-labelled"]:
-        write(data / folder / "en.tsv.xz", [f"gap\t{' '.join(WORDS[n::7])}" for n in range(14)])
+        write(
+            data / folder / "en.tsv.xz", [f"gap\t{' '.join(WORDS[4::3][n::7])}" for n in range(7)]
+        )
     # Half of the pairs sound alike.
     pairs = [*zip(WORDS, WORDS, strict=True), *zip(WORDS, reversed(WORDS), strict=True)]
     write(data / "dictionaries/muse/ar-en.txt.gz", [f"{a.translate(ARABIC)} {b}" for a, b in pairs])
@@ -65,11 +71,12 @@ def lab(tmp_path_factory):
 
 
 def shrunk(trial):
-    network = trial.changes.get("network", {}) | {"projection": 32, "hidden": 16}
-    training = {"epochs": 3, "batch_words": 16, "learning_rate": 0.03}
-    changes = trial.changes | {"network": network, "training": training}
-    taught = tuple(replace(text, teacher="multilingual-small") for text in trial.taught)
-    return replace(trial, changes=changes, taught=taught)
+    encoder = trial.changes.get("encoder", {}) | {"projection": 32}
+    stage = {"epochs": 6, "batch_words": 16, "learning_rate": 0.03}
+    return replace(
+        trial,
+        changes=trial.changes | {"encoder": encoder, "reader": {"hidden": 16}, "stage": stage},
+    )
 
 
 @pytest.mark.slow

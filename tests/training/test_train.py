@@ -1,4 +1,5 @@
 import re
+import time
 
 import msgspec
 import numpy as np
@@ -8,20 +9,21 @@ import torch
 
 from orthoner import SetupError
 from orthoner._data.corpora.labelled import Span
-from orthoner_train import teacher
+from orthoner_train import loop
 from orthoner_train.alignment.dictionaries import read_dictionary
 from orthoner_train.alignment.procrustes import procrustes
-from orthoner_train.crf_loss import CrfLoss
-from orthoner_train.dataset import within_window
-from orthoner_train.examples import Example, load_corpora
-from orthoner_train.formats import read_recipe
-from orthoner_train.network.tagger import CrfTagger
-from orthoner_train.recipe import TeacherRecipe, TrainingRecipe
-from orthoner_train.targets import tag_evidence
-from orthoner_train.train import train
-from orthoner_train.trainer import Trainer
+from orthoner_train.calibration import fitted
+from orthoner_train.data.corpora import CorpusFile
+from orthoner_train.data.examples import Example, within_window
+from orthoner_train.data.tags import TagScheme
+from orthoner_train.networks.crf import CrfLoss
+from orthoner_train.optimisers import Optimisers
+from orthoner_train.recipe import CorpusRecipe, StageRecipe
+from orthoner_train.recipe_file import read_recipe
+from orthoner_train.run_folder import read_run
+from orthoner_train.training import Training, train
 from tests.model.test_crf import all_paths
-from tests.support import ROOT, run_cli
+from tests.support import run_cli
 from tests.training.conftest import RECIPE
 
 
@@ -50,19 +52,18 @@ def test_english_labels_and_a_dictionary_give_a_tagger_for_another_language(worl
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(world, run, tmp_path, monkeypatch):
-    recipe, run_epoch, epochs = read_recipe(world / "recipe.toml"), Trainer._run_epoch, []
+    recipe, save = read_recipe(world / "recipe.toml"), loop.save_state
 
-    def interrupted_once(self, *arguments):
-        epochs.append(arguments[-1])
-        if epochs == [0, 1]:
+    def save_and_stop_once(state, path):
+        save(state, path)
+        if state["rounds"] == 1:
             raise KeyboardInterrupt
-        return run_epoch(self, *arguments)
 
-    monkeypatch.setattr(Trainer, "_run_epoch", interrupted_once)
+    monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", -1)
+    monkeypatch.setattr(loop, "save_state", save_and_stop_once)
     with pytest.raises(KeyboardInterrupt):
         train(recipe, world, tmp_path)
     train(recipe, world, tmp_path)
-    assert epochs[:3] == [0, 1, 1]
     weights = "weights.safetensors"
     assert (tmp_path / weights).read_bytes() == (run / weights).read_bytes()
 
@@ -70,18 +71,57 @@ def test_an_interrupted_run_resumes_to_the_same_weights(world, run, tmp_path, mo
     assert (tmp_path / weights).read_bytes() != (run / weights).read_bytes()
 
 
-def test_training_stops_early_and_keeps_the_best_epoch(world, tmp_path, monkeypatch):
-    scores, seen = iter([0.5, 0.7, 0.6, 0.7, 0.0]), []
+def fit_one_weight(path, stage, score=float, pause=0):
+    """Each step raises the weight by the learning rate. Gives its value before each, and last."""
+    model, seen = torch.nn.Linear(1, 1, bias=False), []
+    torch.nn.init.zeros_(model.weight)
 
-    def scripted_f1(model, data):
-        seen.append(model.crf.start.detach().clone())
-        return next(scores)
+    def loss(*_):
+        time.sleep(pause)
+        seen.append(model.weight.item())
+        return -model.weight.sum()
 
-    monkeypatch.setattr(CrfTagger, "f1", scripted_f1)
-    recipe = read_recipe(world / "recipe.toml")
-    train(msgspec.structs.replace(recipe, training=TrainingRecipe(patience=2)), world, tmp_path)
-    *epochs, final = seen
-    assert [torch.equal(final, each) for each in epochs] == [False, True, False, False]
+    own = loop.Loop(model, Optimisers(model, lambda _: "plain"), loss, 0, score)
+    own.fit(loop.Stage(stage, lambda *_: range(10), 0, path / "stage.pt"))
+    return seen, model.weight.item()
+
+
+def test_training_stops_early_and_keeps_the_best_epoch(tmp_path):
+    scores = iter([0.5, 0.7, 0.6, 0.7, 0.9])
+    seen, last = fit_one_weight(tmp_path, StageRecipe(epochs=9, patience=2), scores.__next__)
+    assert (len(seen), last) == (40, seen[20])
+
+
+def test_the_rate_is_the_given_one_after_a_warm_up(tmp_path):
+    stage = StageRecipe(epochs=9, batch_words=1, learning_rate=0.01, schedule=(1, 1))
+    steps = np.diff(fit_one_weight(tmp_path, stage)[0])
+    assert steps[0] < 0.001
+    assert steps[30:] == pytest.approx(0.01, rel=0.01)
+
+
+def test_a_stage_of_so_many_minutes_ends_by_them_and_stays_ended(tmp_path):
+    stage = StageRecipe(epochs=1000, minutes=0.001)
+    seen, last = fit_one_weight(tmp_path, stage, pause=0.01)
+    assert 0 < len(seen) <= 6
+    assert fit_one_weight(tmp_path, stage) == ([], last)
+
+
+def test_a_corpus_that_is_edited_to_the_same_size_is_read_again(world, tmp_path):
+    recipe, names = recipe_with(tmp_path, "epochs = 4", "epochs = 1"), []
+    for text in ("a B-X\nb O\n\n", "a O\nb B-X\n\n"):
+        (tmp_path / "en.conll").write_text(text * 10)
+        training = Training(recipe, tmp_path, tmp_path / "run")
+        names.append((training.datasets[0].shard[0].spans, training.stages.checkpoints()))
+    assert [spans for spans, _ in names] == [[(0, 1, "X")], [(1, 2, "X")]]
+    assert names[0][1] != names[1][1]
+
+
+def test_calibration_finds_the_line_that_the_truths_follow():
+    chance = np.random.default_rng(0)
+    odds = chance.normal(2, 3, 20_000)
+    truths = chance.random(len(odds)) < 1 / (1 + np.exp(1 - 0.5 * odds))
+    found = fitted([list(zip(1 / (1 + np.exp(-odds)), truths, strict=True))])
+    assert (found.slope, found.bias) == pytest.approx((0.5, -1), abs=0.05)
 
 
 def test_a_matrix_that_loses_on_dev_labels_gives_way_to_the_identity(world, tmp_path):
@@ -92,7 +132,8 @@ def test_a_matrix_that_loses_on_dev_labels_gives_way_to_the_identity(world, tmp_
     for corpus, kept in (("de", "fitted"), ("en", "identity")):
         text = RECIPE.replace('"de.vec"', f'"{tmp_path}/de.vec"') + dev.format(corpus)
         (tmp_path / "recipe.toml").write_text(text)
-        trained = train(read_recipe(tmp_path / "recipe.toml"), world, tmp_path)
+        train(read_recipe(tmp_path / "recipe.toml"), world, tmp_path)
+        [trained] = read_run(tmp_path)
         german = trained.manifest.languages["de"]
         assert german.precision_at_1.fitted > 0.9 > 0.1 > german.precision_at_1.identity
         assert german.matrix == kept, german
@@ -107,7 +148,7 @@ def test_the_loss_is_minus_the_log_probability_of_the_allowed_paths():
     gold = Example("en", ["a", "b", "c"], [Span(1, 3, "LOC")])
     silent_on_people = Example("en", ["a", "b", "padding"], [Span(1, 2, "LOC")], frozenset({"PER"}))
     evidence = torch.tensor(
-        np.stack([tag_evidence(e, ["PER", "LOC"]) for e in (gold, silent_on_people)])
+        np.stack([TagScheme(["PER", "LOC"]).evidence_of([e]) for e in (gold, silent_on_people)])
     )
     found = loss(emissions, evidence, torch.tensor([3, 2])).tolist()
     for row, allowed in enumerate([[(0, 3, 4)], [(0, 3), (1, 3)]]):
@@ -149,18 +190,23 @@ def test_a_dictionary_saved_by_a_spreadsheet(tmp_path, delimiter):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("dev = [0.8, 1]", "dev = [0.8, 1]\ntest = [0.9, 1]", "test part of en.conll"),
-        ("dev = [0.8, 1]", "dev = [0.8, 1]\nmeasure_only = true", "for measuring only"),
+        ("dev = [0.8, 1]", "dev = [0.8, 1]\ntest = [0.9, 1]", "parts of en.conll overlap"),
         ("dev = [0.8, 1]", "", "needs a dev set"),
-        ("dev = [0.8, 1]", "dev = [0.7, 1]", "also trained on"),
+        ("dev = [0.8, 1]", "dev = [0.7, 1]", "overlap"),
         ("train = [0, 0.8]\ndev = [0.8, 1]", "", "does not use en.conll"),
-        ('name = "toy"', 'name = "toy"\nlabels = ["CITY"]', "CITY"),
+        ('name = "toy"', 'name = "toy"\nlabels = ["HERO", "PLANET", "CITY"]', "CITY"),
         ('name = "toy"', 'name = "toy"\nformat = 9', "Upgrade orthoner"),
         ('name = "toy"', 'nmae = "toy"', "Did you mean `name`"),
         ('name = "toy"', 'name = "../toy"', "name"),
-        ("hidden = 12", "hidden = 0", "network.hidden"),
+        ("hidden = 12", "hidden = 0", "hidden"),
         ('"en.conll"', '"absent.conll"', "Cannot open"),
         ('lang = "en"', 'lang = "fr"', "No table of the recipe serves 'fr'"),
+        ("epochs = 4", "epochs = 4\nwords = 9", "one of the two"),
+        ("hidden = 12", "hidden = 12\nhead = 9", "`readers.head` has no effect with an encoder"),
+        ("hidden = 12", 'kind = "window"', "`readers.layers` has no effect"),
+        ("epochs = 4", "epochs = 4\nimitation = 1", "no effect with one reader"),
+        ("[alignment]", "[mix]\ncontext = 0.5\n[alignment]", "`mix.context` has no effect"),
+        ("[alignment]", "[augment]\nstand_ins = true\n[alignment]", "`augment.stand_ins` has no"),
         ("en-{lang}.tsv", "en-de.tsv", re.escape("Write {lang}")),
     ],
 )
@@ -171,65 +217,11 @@ def test_a_wrong_recipe_names_its_fault(world, tmp_path, old, new, message):
 
 def test_gold_spans_are_carried_over_to_the_served_tokens(tmp_path):
     (tmp_path / "en.conll").write_text("(Jean-Paul B-A\nİzmir'de B-B\nU.S., O\n\n" * 5)
-    recipe = recipe_with(tmp_path, 'lang = "en"', 'lang = "en"\ntrim_attached = true')
-    _, [corpus] = load_corpora(recipe, tmp_path)
-    example = corpus.train[0]
+    file = CorpusFile(CorpusRecipe(path="en.conll", lang="en", trim_attached=True), tmp_path)
+    example = next(file.examples(True, ["A", "B"]))
     assert [example.words[a:b] for a, b, _ in example.spans] == [["Jean", "-", "Paul"], ["İzmir"]]
 
 
 def test_a_long_example_is_cut_between_names():
     parts = list(within_window(Example("en", ["a"] * 200, [Span(126, 131, "LOC")])))
     assert [(len(part.words), part.spans) for part in parts] == [(126, []), (74, [(0, 5, "LOC")])]
-
-
-@pytest.mark.slow
-def test_a_teacher_learns_the_gold_and_its_labels_are_cached(tmp_path, monkeypatch):
-    transformers = pytest.importorskip("transformers")
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "to", "os", "##lo"]
-    transformers.BertTokenizer({piece: row for row, piece in enumerate(pieces)}).save_pretrained(
-        tmp_path
-    )
-    sizes = {
-        "hidden_size": 16,
-        "intermediate_size": 16,
-        "num_attention_heads": 1,
-        "num_hidden_layers": 1,
-    }
-    transformers.BertModel(transformers.BertConfig(vocab_size=8, **sizes)).save_pretrained(tmp_path)
-    (tmp_path / "en.conll").write_text("to O\noslo B-LOC\nto O\n\noslo B-LOC\nto O\n\n" * 200)
-    recipe = recipe_with(
-        tmp_path, 'lang = "en"', 'lang = "en"\ntext = [0, 0.005]\nteacher_words = 999'
-    )
-    labels, corpora = load_corpora(recipe, tmp_path)
-    small = TeacherRecipe(
-        model=str(tmp_path), layers=1, tuned_layers=1, batch_pieces=30, learning_rate=0.02
-    )
-    for _ in range(2):
-        [labelled] = teacher.teacher_labelled(small, corpora, labels, 1, tmp_path / "teacher")
-        assert [each.soft.argmax(1).tolist() for each in labelled] == [[0, 1, 0], [1, 0]]
-        assert [each.spans for each in labelled] == [[(1, 2, "LOC")], [(0, 1, "LOC")]]
-        monkeypatch.setattr(teacher, "Teacher", None)
-
-
-@pytest.mark.parametrize(
-    "path",
-    sorted(
-        p
-        for p in (ROOT / "train" / "recipes").glob("*.toml")
-        if p.stem not in ("distilled", "refined")
-    ),
-    ids=lambda p: p.stem,
-)
-def test_our_recipes_use_no_test_file_and_only_open_labels(path):
-    for corpus in read_recipe(path).corpus:
-        if "-test" in corpus.path:
-            assert (corpus.train, corpus.dev, corpus.text) == (False, False, False)
-        if (
-            path.stem == "multilingual"
-            and corpus.dev
-            and re.search("wikineural|wikiann", corpus.path)
-        ):
-            assert corpus.measure_only
-        assert path.stem != "multilingual" or not (
-            corpus.train and re.search("wikineural|wikiann|masakhaner", corpus.path)
-        )

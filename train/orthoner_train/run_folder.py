@@ -1,73 +1,89 @@
-"""What `train` leaves for `export`: `trained.json`, the weights and the alignment."""
+"""What `train` leaves for `export`: `trained.json`, and each model's weights."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import safetensors.numpy
-import safetensors.torch
-from torch import Tensor
 
 from orthoner._base.errors import SetupError
-from orthoner._base.structs import StructT, check_format, convert
-from orthoner._model.folder import ALIGNMENT_FILE
+from orthoner._base.structs import check_format, convert
+from orthoner._model import folder as layout
 from orthoner._model.manifest import Manifest
-from orthoner._model.vectors.table import Vectors
-from orthoner_train.network.encoder import lists_in
-from orthoner_train.network.tagger import CrfTagger
-from orthoner_train.recipe import NetworkRecipe
+from orthoner._model.word_inputs import Arrays
 
-RUN_FORMAT = 2
+RUN_FORMAT = 3
 SUMMARY_FILE = "trained.json"
-_WEIGHTS_FILE = "weights.safetensors"
+NETWORK_FILE = "weights.safetensors"
+# By the encoder's kind.
+WEIGHT_FILES = {
+    "vectors": (NETWORK_FILE, layout.ALIGNMENT_FILE),
+    "codes": (*layout.WORD_FILES, layout.READER_FILE, layout.CRF_FILE),
+    "transformer": (layout.ADAPTER_FILE, layout.READER_FILE, layout.CRF_FILE),
+}
 
 
-class Trained(msgspec.Struct, frozen=True, kw_only=True):
-    """Export adds the manifest's version, probe and checksums."""
+class Weights(NamedTuple):
+    """A trained model: its manifest, and the bytes of its WEIGHT_FILES."""
 
-    format: int = 1
-    f1: dict[str, float]  # on each corpus's dev or test part
     manifest: Manifest
+    files: Mapping[str, bytes]
+
+    @classmethod
+    def of(cls, manifest: Manifest, arrays: Mapping[str, Arrays]) -> "Weights":
+        return cls(manifest, {n: safetensors.numpy.save(dict(own)) for n, own in arrays.items()})
+
+    def arrays(self, name: str) -> Arrays:
+        return safetensors.numpy.load(self.files[name])
 
 
-def write_run(run: Path, trained: Trained, model: CrfTagger, alignment: dict[str, Vectors]) -> None:
+class Summary(msgspec.Struct, frozen=True, kw_only=True):
+    """Export adds each manifest's version, probe and checksums."""
+
+    format: int = RUN_FORMAT
+    f1: dict[str, float]  # on what was held out
+    manifests: list[Manifest]
+
+
+def write_run(run: Path, models: list[Weights], f1: dict[str, float]) -> None:
+    """The models differ in their readers only."""
     # The summary marks a whole run, so it goes first and comes back last.
     (run / SUMMARY_FILE).unlink(missing_ok=True)
-    safetensors.torch.save_file(model.cpu().state_dict(), run / _WEIGHTS_FILE)
-    safetensors.numpy.save_file(alignment, run / ALIGNMENT_FILE)
-    (run / SUMMARY_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(trained)))
+    for manifest, files in models:
+        for name, content in files.items():
+            (run / _stored_as(name, manifest.name)).write_bytes(content)
+    summary = Summary(f1=f1, manifests=[each.manifest for each in models])
+    (run / SUMMARY_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(summary)))
 
 
-def read_run(run: Path) -> tuple[Trained, CrfTagger]:
-    trained = read_summary(run, Trained)
+def read_run(run: Path) -> list[Weights]:
     try:
-        weights = safetensors.torch.load_file(run / _WEIGHTS_FILE)
-    except (OSError, safetensors.SafetensorError) as error:
-        raise unfinished(run, error) from error
-    return trained, restored(trained.manifest, weights)
-
-
-class AnyRun(msgspec.Struct):
-    format: int
-
-
-def read_summary(run: Path, kind: type[StructT]) -> StructT:
-    try:
-        values = msgspec.json.decode((run / SUMMARY_FILE).read_bytes(), type=dict)
+        return list(_models_in(run))
     except (OSError, msgspec.DecodeError) as error:
-        raise unfinished(run, error) from error
+        raise SetupError(
+            f"{run} holds no finished run ({error}). Give the folder that `orthoner train` printed."
+        ) from error
+
+
+def _models_in(run: Path) -> Iterator[Weights]:
+    values = msgspec.json.decode((run / SUMMARY_FILE).read_bytes(), type=dict)
     check_format(values.get("format"), RUN_FORMAT, run)
-    return convert(values, kind, run / SUMMARY_FILE)
+    if values["format"] == 1:
+        values["manifests"] = [values.get("manifest")]
+    for manifest in convert(values, Summary, run / SUMMARY_FILE).manifests:
+        paths = {n: run / _stored_as(n, manifest.name) for n in WEIGHT_FILES[manifest.encoder]}
+        for path in paths.values():
+            _check_whole(path)
+        yield Weights(manifest, {name: path.read_bytes() for name, path in paths.items()})
 
 
-def unfinished(run: Path, error: Exception) -> SetupError:
-    return SetupError(
-        f"{run} holds no finished run ({error}). Give the folder that `orthoner train` printed."
-    )
+def _check_whole(path: Path) -> None:
+    try:
+        safetensors.safe_open(path, "numpy")
+    except safetensors.SafetensorError as error:
+        raise OSError(f"{path.name}: {error}") from error
 
 
-def restored(manifest: Manifest, weights: Mapping[str, Tensor]) -> CrfTagger:
-    network = convert(manifest.network, NetworkRecipe, "The manifest's network")
-    model = CrfTagger(network, manifest.dimension, manifest.labels, lists_in(weights))
-    model.load_state_dict(weights)
-    return model.eval()
+def _stored_as(file: str, model: str) -> str:
+    return f"{model}.{file}" if file == layout.READER_FILE else file

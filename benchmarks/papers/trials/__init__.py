@@ -1,1 +1,1 @@
-"""Taggers that the product cannot serve, trained from the files in train/recipes/papers."""
+"""Taggers that the product cannot serve, from the files in train/recipes/papers."""

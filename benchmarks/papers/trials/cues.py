@@ -18,7 +18,7 @@ from orthoner._model.vectors.table import Vectors
 from orthoner._text.normal_form import normal_form
 from orthoner._text.tokens import tokenize
 from orthoner_train.alignment.dictionaries import Pair
-from orthoner_train.examples import Example
+from orthoner_train.data.examples import Example
 
 Entry = tuple[str, str]  # a name and its type
 

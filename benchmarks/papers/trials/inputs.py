@@ -1,21 +1,25 @@
-"""What a trial's network reads: one table's vectors or several, and cues beside them."""
+"""A tagger that reads several tables' vectors, and cues beside them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from orthoner._model.folder import ModelFolder
 from orthoner._model.lexicon import Lexicon
 from orthoner._model.vectors.table import Vectors
+from orthoner._text.words import Words
 from orthoner_train.alignment.dictionaries import Pair
-from orthoner_train.dataset import Dataset, TrainingBatch
-from orthoner_train.examples import Example
-from orthoner_train.languages import fit_lexicon
-from orthoner_train.recipe import Recipe
-from orthoner_train.tables import Tables, load_tables
+from orthoner_train.alignment.lexicon import fit_lexicon
+from orthoner_train.alignment.tables import Tables, load_tables
+from orthoner_train.data.batches import Batch, embedded_once, on_device
+from orthoner_train.data.examples import Example
+from orthoner_train.networks.tagger import dimension_of
+from orthoner_train.networks.vectors.encoder import WordEncoder, lists_in
+from orthoner_train.networks.vectors.tagger import VectorsTagger
+from orthoner_train.recipe import Recipe, TableRecipe
 
 Cue = Callable[[Sequence[Example]], Vectors]  # gives [all their words, its width]
 
@@ -25,49 +29,41 @@ _CUELESS_SHARE = 0.3
 
 
 def aligned_table(
-    name: str, recipe: Recipe, dictionaries: dict[str, list[Pair]], data: Path
+    table: str | TableRecipe, recipe: Recipe, dictionaries: Mapping[str, list[Pair]], data: Path
 ) -> Lexicon:
     """Of a model only the table is taken, which no label has shaped. Matrices are fitted anew."""
-    if name in recipe.tables:
-        tables = load_tables({name: recipe.tables[name]}, data)
+    if isinstance(table, TableRecipe):
+        tables = load_tables({"table": table}, data)
     else:
-        own = ModelFolder.open(name).lexicon()
+        own = ModelFolder.open(table).lexicon()
         tables = Tables(dict(own.tables), {}, {each: own.table(each) for each in own.tables})
-    return fit_lexicon(tables, dictionaries, recipe.alignment, data)
+    return fit_lexicon(tables, dict(dictionaries), recipe.alignment, data)
 
 
-@dataclass(frozen=True)
-class Inputs:
-    lexicons: Sequence[Lexicon]
-    cues: Sequence[Cue] = ()
-
-
-class WideDataset(Dataset):
-    """The first table gives the shapes and spellings. The others only widen the vectors."""
+class WideTagger(VectorsTagger):
+    """Like `plain`, which gives the shapes and spellings. The `others` only widen the vectors."""
 
     def __init__(
-        self, examples: Sequence[Example], labels: list[str], inputs: Inputs, epoch: int = -1
+        self, plain: VectorsTagger, recipe: Recipe, others: Sequence[Lexicon], cues: Sequence[Cue]
     ) -> None:
-        """Given an `epoch` it is for training, and some sentences lose their cues."""
-        first, *others = inputs.lexicons
-        super().__init__(examples, labels, first)
-        self._others = [Dataset(examples, labels, lexicon) for lexicon in others]
-        none = np.empty((self.lengths.sum(), 0), np.float32)
-        self._cues = np.hstack([none, *(cue(self.examples) for cue in inputs.cues)])
-        if epoch >= 0:
-            is_cueless = np.random.default_rng(epoch).random(len(self.lengths)) < _CUELESS_SHARE
-            self._cues[is_cueless.repeat(self.lengths)] = 0
+        width = sum(map(dimension_of, [plain.lexicon, *others]))
+        width += sum(cue([Example("en", ["a"], [])]).shape[1] for cue in cues)
+        words = WordEncoder(recipe.encoder, width, lists_in(plain.state_dict()))
+        super().__init__(plain.labels, plain.readers, words, plain.lexicon, {})
+        self._others, self._cues = others, cues
 
-    @property
-    def dimension(self) -> int:
-        widths = (each.dimension for each in self._others)
-        return super().dimension + sum(widths) + self._cues.shape[1]
+    def look_up(self, examples: Sequence[Example]) -> tuple:
+        tokens = Words.of([word for example in examples for word in example.words])
+        tables = [embedded_once(tokens, examples, each) for each in (self.lexicon, *self._others)]
+        none = np.empty((len(tokens), 0), np.float32)
+        return tables, np.hstack([none, *(cue(examples) for cue in self._cues)])
 
-    def batch(self, members: np.ndarray, device: torch.device) -> TrainingBatch:
-        own = super().batch(members, device)
-        tables = [own.vectors, *(each.batch(members, device).vectors for each in self._others)]
-        words = self._firsts[members, None] + np.arange(own.vectors.size(1))
-        cues = torch.from_numpy(self._cues.take(words, axis=0, mode="clip")).to(device)
-        parts = [*(each.float() * each.size(2) ** 0.5 for each in tables), cues * _CUE_SCALE]
+    def tensors(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        (tables, cues), places = batch.pool.inputs, batch.places()
+        parts = [on_device(own.vectors[rows[places]]) for own, rows in tables]
+        is_shown = np.array(torch.rand(len(places), 1, 1) >= _CUELESS_SHARE * self.training)
+        parts = [each * each.size(2) ** 0.5 for each in parts]
+        vectors = torch.cat([*parts, on_device(cues[places] * is_shown * _CUE_SCALE)], 2)
+        (first, rows), *_ = tables
         # The network expects unit length, and scales by the root of the whole width.
-        return own._replace(vectors=torch.cat(parts, 2) / self.dimension**0.5)
+        return vectors / vectors.size(2) ** 0.5, on_device(first.features[rows[places]])

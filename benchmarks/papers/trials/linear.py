@@ -14,7 +14,7 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.preprocessing import normalize
 
 from orthoner._data.corpora.labelled import Span
-from orthoner_train.examples import Example
+from orthoner_train.data.examples import Example
 
 Classes = Mapping[str, Sequence[int]]  # each word's class, among few and among many
 

@@ -1,26 +1,23 @@
-"""A trial: a recipe of format 1, and what to do otherwise. A file holds a table for each."""
+"""A trial: a recipe with changes, and what its tagger has besides. A file has a table for each."""
 
 from pathlib import Path
 from typing import Any, Literal
 
-from benchmarks.papers.lab import RECIPES
+from benchmarks.papers.lab import changed_recipe
 from orthoner._base.structs import convert, read_toml
-from orthoner_train.distil.recipe import TextRecipe
-from orthoner_train.recipe import CorpusRecipe, Recipe, Section
+from orthoner_train.recipe import CorpusRecipe, Recipe, Section, TableRecipe, TextRecipe
 
 
 class Trial(Section, frozen=True, kw_only=True, omit_defaults=True):
     title: str
     base: str = "rakha-abbas"
-    # Keys of the base's sections to replace.
-    changes: dict[str, dict[str, Any]] = {}  # noqa: RUF012
-    # Tables side by side: one of the base's, or a model's. By default, the base's first.
-    tables: tuple[str, ...] = ()
+    changes: dict[str, Any] = {}  # noqa: RUF012
+    # Dev parts that choose between trials. A trial itself never sees them.
+    chosen_on: tuple[CorpusRecipe, ...] = ()
+    # More tables beside the base's. A name stands for that model's table.
+    tables: tuple[str | TableRecipe, ...] = ()
     cues: tuple[Literal["types", "transliteration"], ...] = ()
-    # English text that a teacher has labelled, or is to label.
-    taught: tuple[TextRecipe, ...] = ()
-    # More corpora for the task, and one with other labels for a second one.
-    corpus: tuple[dict[str, Any], ...] = ()
+    # A corpus with other labels, which shares the network but for its output.
     second_task: CorpusRecipe | None = None
     # A linear tagger in place of the network, and the text that it learns features from.
     linear: bool = False
@@ -29,10 +26,7 @@ class Trial(Section, frozen=True, kw_only=True, omit_defaults=True):
     voters: tuple[str, ...] = ()
 
     def recipe(self) -> Recipe:
-        values = read_toml(path := RECIPES / f"{self.base}.toml")
-        changed = {name: values.get(name, {}) | keys for name, keys in self.changes.items()}
-        changed["corpus"] = [*values["corpus"], *self.corpus]
-        return convert(values | changed, Recipe, path)
+        return changed_recipe(self.base, **self.changes)
 
 
 def read_trials(path: Path) -> dict[str, Trial]:

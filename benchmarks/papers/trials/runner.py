@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Literal
@@ -11,7 +11,7 @@ import msgspec
 
 from benchmarks.papers.lab import Lab
 from benchmarks.papers.trials.recipe import Trial
-from benchmarks.papers.trials.training import Tagger, Training
+from benchmarks.papers.trials.training import trained
 from benchmarks.papers.trials.vote import voted
 from benchmarks.scoring import corpus_items, score
 from orthoner._data.corpora.labelled import Span
@@ -21,7 +21,7 @@ from orthoner._evaluation.predictions import Prediction
 from orthoner._evaluation.report import Report
 from orthoner._messages.documents import Decoder
 from orthoner._text.tokens import tokenize
-from orthoner_train.examples import Example, fractions_of
+from orthoner_train.data.examples import Example, fractions_of
 from orthoner_train.recipe import digest
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ class Runner:
         }
 
     def _items(self, trial: Trial, *parts: str) -> Iterator[tuple[str, list[Item]]]:
-        for corpus, part in product(trial.recipe().corpus, parts):
+        for corpus, part in product([*trial.recipe().corpus, *trial.chosen_on], parts):
             if share := getattr(corpus, part):
                 path = self.lab.data / corpus.path
                 yield corpus.lang, corpus_items(path, corpus.lang, *fractions_of(share))
@@ -58,12 +58,12 @@ class Runner:
         if not (path := run / "answers.json").exists():
             run.mkdir(parents=True, exist_ok=True)
             started = time.process_time()
-            answers = self._answers_of(trial, Training(trial, self.lab, run).tagger())
+            answers = self._answers_of(trial, trained(trial, self.lab, run))
             path.write_bytes(msgspec.json.encode(answers))
             log.info("%s took %.0f s of CPU.", name, time.process_time() - started)
         return msgspec.json.decode(path.read_bytes(), type=Answers)
 
-    def _answers_of(self, trial: Trial, tagger: Tagger) -> Answers:
+    def _answers_of(self, trial: Trial, tagger: Callable) -> Answers:
         answers = {}
         for lang, items in self._items(trial, "dev", "test"):
             decoder = Decoder(default_lang=lang)

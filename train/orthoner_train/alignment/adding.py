@@ -15,7 +15,7 @@ from orthoner_train.alignment.dictionaries import identical_pairs, read_for_tabl
 from orthoner_train.alignment.language import aligned
 from orthoner_train.alignment.matrix_file import read_matrix
 from orthoner_train.alignment.procrustes import MIN_PAIRS
-from orthoner_train.repository import write_version
+from orthoner_train.export.repository import write_version
 
 
 def add_language(
@@ -29,16 +29,21 @@ def add_language(
 ) -> tuple[Path, Language]:
     """Without `vectors`, a table of the model must serve the language."""
     manifest, lexicon = folder.manifest, folder.lexicon()
+    if manifest.encoder == "transformer":
+        raise SetupError(
+            f"{manifest.name} has no matrices, and takes any language as it is. To improve it in "
+            "one, tune it with `orthoner train --from`."
+        )
     old = manifest.languages.get(lang)
     if lang == PIVOT or (old is not None and old.number):
         raise SetupError(
             f"{manifest.name} was trained on {lang!r} as it is aligned now, so a new matrix would "
             "do harm. Fine-tune it instead, with `orthoner train --from`."
         )
-    if vectors is not None and manifest.format > 1:
+    if vectors is not None and manifest.encoder == "codes":
         raise SetupError(
             f"{manifest.name} reads words by the pieces of its own table, which other vectors "
-            "cannot replace. Leave out --vectors, or give --model multilingual."
+            "cannot replace. Leave out --vectors, or train a model on vectors."
         )
     tables, english = dict(manifest.tables), lexicon.embedder(PIVOT)
     if vectors is not None:

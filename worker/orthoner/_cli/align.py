@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import orjson
 import typer
 
-from orthoner._cli.shared import AsJson, TopWords, check_output_file, language_code
-from orthoner._model.folder import FIRST_MODEL, ModelFolder
+from orthoner._cli.outputs import check_output_file
+from orthoner._cli.shared import AsJson, TopWords, language_code
+from orthoner._model.folder import SMALL_MODEL, ModelFolder
 from orthoner._model.vectors.sources import file_source, open_file
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ Plot = Annotated[Path | None, typer.Option(help="Draw some pairs, as .png, .svg 
 
 @app.command()
 def fit(
+    ctx: typer.Context,
     source: Source,
     target: Target,
     out: Annotated[Path, typer.Option(help="For the matrix: d rows of text, no header.")],
@@ -52,8 +54,9 @@ def fit(
     from orthoner_train.alignment import dictionaries, fitting, matrix_file
     from orthoner_train.alignment import plot as plotting
 
-    check_output_file(out)
+    check_output_file(ctx, "out")
     if plot:
+        check_output_file(ctx, "plot")
         plotting.check_plot_file(plot)
     tables = open_file(source, top), open_file(target, top)
     aligner = fitting.Aligner(*tables, candidates)
@@ -76,6 +79,7 @@ def fit(
 
 @app.command()
 def evaluate(
+    ctx: typer.Context,
     source: Source,
     target: Target,
     matrix: Matrix,
@@ -95,6 +99,7 @@ def evaluate(
     from orthoner_train.alignment import plot as plotting
 
     if plot:
+        check_output_file(ctx, "plot")
         plotting.check_plot_file(plot)
     tables = open_file(source, top), open_file(target, top)
     aligner = fitting.Aligner(*tables, candidates)
@@ -108,6 +113,7 @@ def evaluate(
 
 @app.command()
 def apply(
+    ctx: typer.Context,
     vectors: Annotated[Path, typer.Option(help="A .vec or .bin file.")],
     matrix: Matrix,
     out: Annotated[Path, typer.Option(help="The .vec file to write, at unit length.")],
@@ -122,7 +128,7 @@ def apply(
     """
     from orthoner_train.alignment.matrix_file import read_matrix, write_mapped
 
-    check_output_file(out)
+    check_output_file(ctx, "out")
     table = open_file(vectors, top)
     found = read_matrix(matrix, table.matrix.shape[1])
     write_mapped(out, table, found.T if back else found)
@@ -131,7 +137,7 @@ def apply(
 @app.command()
 def add(
     lang: Annotated[str, typer.Option(help="The language to add.")],
-    model: Annotated[str, typer.Option(help="A name, NAME:VERSION, or folder.")] = FIRST_MODEL,
+    model: Annotated[str, typer.Option(help="A name, NAME:VERSION, or folder.")] = SMALL_MODEL,
     vectors: Annotated[
         Path | None, typer.Option(help="Its .vec or .bin file.", show_default="the model's table")
     ] = None,

@@ -8,8 +8,8 @@ from orthoner._base.errors import require_extra
 
 def export(
     run: Annotated[
-        Path,
-        typer.Argument(help="The folder that `orthoner train` wrote, or a model's of format 2."),
+        str,
+        typer.Argument(help="The folder that `orthoner train` wrote, or a model's name or folder."),
     ],
     repository: Annotated[Path, typer.Option(help="A Triton model repository.")] = Path(
         "model_repo"
@@ -18,10 +18,11 @@ def export(
 ) -> None:
     """Write a trained model as a new version, for Triton and the workers, and print its folder.
 
-    Fails unless the eager, TorchScript and ONNX models agree.
+    Fails unless the eager, TorchScript and ONNX models agree. A finished transformer, such as
+    `multilingual-xl`, keeps its version and gets the TorchScript that Triton needs.
     """
-    require_extra("train", "torch", "onnx")
-    from orthoner_train.formats import exported
+    require_extra("triton-server", "torch")
+    from orthoner_train.export import exporter
 
-    for folder in exported(run, repository, version):
+    for folder in exporter.export(run, repository, version):
         print(folder)

@@ -7,7 +7,8 @@ import typer
 from orthoner._base.errors import DocumentError, SetupError
 from orthoner._cli import groups
 from orthoner._cli.options import Flags, SettingsCommand
-from orthoner._cli.shared import SourceName, TopWords, check_output_file
+from orthoner._cli.outputs import check_output_file
+from orthoner._cli.shared import SourceName, TopWords
 from orthoner._data.sources.item import Item, in_batches
 from orthoner._data.sources.source import open_source
 from orthoner._messages.settings import MessageSettings
@@ -42,6 +43,7 @@ def import_(
 
 @app.command(cls=SettingsCommand)
 def train(
+    ctx: typer.Context,
     source: SourceName,
     messages: Annotated[
         MessageSettings, Flags(without=["offset_unit", "copy_text", "copy_fields"])
@@ -65,7 +67,7 @@ def train(
     """
     from orthoner_train.fasttext_training import train_vectors
 
-    check_output_file(out)
+    check_output_file(ctx, "out")
     decoder = decoder_for(messages)
 
     def text_of(item: Item) -> str:

@@ -1,0 +1,1 @@
+"""From the files that a recipe names to batches of labelled sentences."""

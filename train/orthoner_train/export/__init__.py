@@ -1,0 +1,1 @@
+"""From trained weights to a version in a Triton model repository."""

@@ -1,0 +1,1 @@
+"""The papers' taggers, on word vectors from tables outside the model."""
