@@ -20,6 +20,8 @@ The share of gold spans of which `--redact personal` leaves no letter or digit, 
 of four sets: clinical cases (MEDDOCAN, es), court cases (TAB, en), generated sentences
 (presidio-research, en) and generated forms (pl-pii-bench, pl). The last two have no other part,
 and the rules were written with them in view. Other text is what the makers did not mark.
+Presidio runs with spaCy's `en_core_web_lg`, `es_core_news_md` and `pl_core_news_md`, and is asked
+for all its kinds but dates, ages, nationalities, organisations and URLs.
 """
 
 System = Callable[[Sequence[Document]], list[list[Span]]]
