@@ -61,6 +61,13 @@ def test_so_is_one_named_by_a_variable_or_a_settings_file_or_held_by_a_model(mon
     assert_refused(*EVALUATE, "key")
 
 
+@pytest.mark.parametrize("command", [EVALUATE, COMPARE, PICK], ids=lambda each: each[0])
+def test_a_redacting_workers_settings_file_still_gives_the_quoted_documents(command):
+    Path("worker.toml").write_text('redact = "personal"\nemit = "record"\nkeep-fields = "id"')
+    CliRunner().invoke(app, [*command, "out", "--config", "worker.toml"], catch_exceptions=False)
+    assert "Quexa Zorn" in Path("out").read_text()
+
+
 def test_an_earlier_output_is_replaced():
     Path("out.html").write_text("earlier")
     assert CliRunner().invoke(app, [*EVALUATE, "out.html"]).exit_code == 0

@@ -9,8 +9,10 @@ import orjson
 from msgspec import Raw
 
 from orthoner import DocumentError, SetupError
+from orthoner._annotators.lists.listed_names import NameList
 from orthoner._annotators.lists.names_file import read_entries
 from orthoner._annotators.lists.patterns_file import read_patterns
+from orthoner._annotators.redaction.readings import HtmlReading
 from orthoner._data.corpora.read import read_corpus
 from orthoner._data.sources.file import DocumentFile
 from orthoner._evaluation.gold import GoldReader, LabelMap
@@ -19,6 +21,7 @@ from orthoner._messages.json_values import json_bytes
 from orthoner._messages.pruning import pruned
 from orthoner._text.plain import plain_text
 from orthoner._transport.settings import SourceSettings
+from tests.annotators.test_large_lists import EXPORTS
 
 TARGETS = {}
 _SCRATCH = tempfile.TemporaryDirectory(prefix="orthoner-fuzz-")
@@ -48,6 +51,11 @@ def markup(data):
         places = range(0, len(plain.text), 1 + len(plain.text) // 200)
         edges = [edge for at in places for edge in plain.original_span(at, at + 1)]
         assert all(a <= b for a, b in pairwise([0, *edges, len(text)]))
+    hidden = HtmlReading(text)
+    for at in range(0, len(hidden.text), 1 + len(hidden.text) // 200):
+        if not hidden.text[at].isspace():
+            start, end = hidden.original_span(at, at + 1)
+            assert 0 <= start < end <= len(text)
 
 
 _PATHS = ["text", "a.*.b", "c.d", "id", "lang", "e"]
@@ -60,6 +68,7 @@ _DECODER = Decoder(text_field="text,a.*.b,c.d", copies_text=True, copied_fields=
     '{"text": "a", "e": {"f": [NaN, 1.10, 123456789012345678901234567890, "{\\"g\\": 1}"]}}',
 )
 def json(data):
+    Decoder(emits_record=True).from_bytes(data, 1)
     document = _DECODER.from_bytes(data, 1)
     if not isinstance(document, DocumentError):
         json_bytes([document.id, document.text, document.copied])
@@ -98,10 +107,11 @@ def corpora(data):
     'name,label,id,aliases\nAcme Inc.,ORG,q1,Acme|ACME\n"Roe, Ada",PER,,\n# a\nApple,O,,\n',
     "Customers\n\nLabel;Name\nORG;Acme\nPER;Ada Roe\n",
     "Acme\tORG\n東京\tLOC\n",
+    *EXPORTS,
 )
 def names(data):
     with suppress(SetupError):
-        read_entries(saved(data))
+        NameList(read_entries(saved(data)), is_linked=True)
 
 
 @target(

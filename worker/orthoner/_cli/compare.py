@@ -11,6 +11,7 @@ from orthoner._cli import gating, groups, shared
 from orthoner._cli.options import Flags
 from orthoner._cli.outputs import check_output_file
 from orthoner._data.sources.source import open_source
+from orthoner._messages.settings import MessageSettings
 from orthoner._pipeline.loading import load_pipeline
 from orthoner._pipeline.settings import PipelineSettings
 from orthoner._transport.registry.codecs import decoder_for
@@ -26,7 +27,7 @@ def compare(
     second: Annotated[str, typer.Argument(metavar="B", help="The candidate.")],
     source: shared.SourceName,
     engine: Annotated[PipelineSettings, Flags(without=shared.REDACTION_FLAGS)],
-    messages: groups.InputMessages,
+    messages: Annotated[MessageSettings, Flags(without=["offset_unit", "emit"])],
     cut: groups.Source,
     connection: groups.ReadingConnection,
     of: Annotated[

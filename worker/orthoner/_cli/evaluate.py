@@ -22,7 +22,7 @@ def evaluate(
     ctx: typer.Context,
     source: shared.SourceName,
     model: Annotated[PipelineSettings, Flags(without=shared.REDACTION_FLAGS)],
-    messages: Annotated[MessageSettings, Flags(without=["offset_unit", "input_format"])],
+    messages: Annotated[MessageSettings, Flags(without=["offset_unit", "input_format", "emit"])],
     cut: groups.Source,
     connection: groups.ReadingConnection,
     published: Annotated[

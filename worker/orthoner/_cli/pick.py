@@ -21,7 +21,7 @@ from orthoner._transport.settings import SourceSettings
 
 # A task quotes its document, and a floor on scores would hide the very doubts that are sought.
 _UNUSED_MODEL_FLAGS = [*shared.REDACTION_FLAGS, "min_score", "link"]
-_UNUSED_MESSAGE_FLAGS = ["offset_unit", "copy_text", "copy_fields"]
+_UNUSED_MESSAGE_FLAGS = ["offset_unit", "copy_text", "copy_fields", "emit"]
 
 
 def pick(

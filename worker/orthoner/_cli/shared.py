@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import orjson
 import typer
 
+from orthoner._annotators.redaction.settings import RedactionSettings
 from orthoner._base.errors import SetupError
 from orthoner._base.settings import listed
 from orthoner._cli.outputs import write_output
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from orthoner._evaluation.tables import Summary
 
 # For commands whose reports quote the documents.
-REDACTION_FLAGS = ["redact", "redact_with", "redact_key_file", "redact_threshold"]
+REDACTION_FLAGS = RedactionSettings.__struct_fields__
 
 SourceName = Annotated[
     str, typer.Argument(metavar="SOURCE", help="A file, `-` for stdin, or topic:NAME.")
