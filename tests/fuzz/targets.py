@@ -60,6 +60,7 @@ def markup(data):
 
 _PATHS = ["text", "a.*.b", "c.d", "id", "lang", "e"]
 _DECODER = Decoder(text_field="text,a.*.b,c.d", copies_text=True, copied_fields=["e"])
+_RECORD_DECODER = Decoder(emits_record=True)
 
 
 @target(
@@ -68,7 +69,9 @@ _DECODER = Decoder(text_field="text,a.*.b,c.d", copies_text=True, copied_fields=
     '{"text": "a", "e": {"f": [NaN, 1.10, 123456789012345678901234567890, "{\\"g\\": 1}"]}}',
 )
 def json(data):
-    Decoder(emits_record=True).from_bytes(data, 1)
+    record = _RECORD_DECODER.from_bytes(data, 1)
+    if not isinstance(record, DocumentError):
+        json_bytes(record.id)
     document = _DECODER.from_bytes(data, 1)
     if not isinstance(document, DocumentError):
         json_bytes([document.id, document.text, document.copied])

@@ -22,12 +22,13 @@ const isRecord = (text) => server.emitsRecords && text.trimStart().startsWith("{
 
 function request(text) {
   const isBare = !server.field || isRecord(text);
+  const value = server.emitsRecords ? text : { [server.field]: text };
   // A header holds a byte in each character, and the server expects the token in UTF-8.
   const token = String.fromCharCode(...new TextEncoder().encode(element("token").value.trim()));
   return {
     method: "POST",
     headers: token ? { Authorization: `Bearer ${token}` } : {},
-    body: isBare ? text : JSON.stringify({ [server.field]: text }),
+    body: isBare ? text : JSON.stringify(value),
   };
 }
 
@@ -42,14 +43,14 @@ async function ask(text, signal) {
   }
   if (response.status === 401 && answer?.error === "unauthorized") throw new WrongToken();
   if (!response.ok && typeof answer?.detail === "string") throw new Error(answer.detail);
-  if (!response.ok || !(server.emitsRecords ? answer : answer?.entities)) {
+  if (!response.ok || (server.emitsRecords ? answer : answer?.entities) === undefined) {
     throw new Error(
       `The answer, with status ${response.status}, is not orthoner's. ` +
         "Check the server, and any proxy in front of it.",
     );
   }
   // A record is shown as it came, since parsing it would round its long numbers.
-  if (server.emitsRecords) return { text, redacted: isRecord(text) ? body : answer[server.field] ?? body };
+  if (server.emitsRecords) return { text, redacted: typeof answer === "string" ? answer : body };
   return { text, result: answer, redacted: answer.redacted };
 }
 
