@@ -72,6 +72,11 @@ LOGIN_IN_LOG = "|".join(
     )
 )
 
+# Where a plain word is a login: `user=anna`, `user 'anna'` and a form's line, but not a chat's.
+_SETS_USER = re.compile(
+    r"""=| ['"]|":|(?:(?<=[A-Z]...)|(?<=[A-Z].{6})|(?<=[A-Z].{7})): ?"""
+    r"[a-z]{4,32}(?=[\n\0]|$| \w+:)"
+)
 _EMAIL = re.compile(r"<?[\w.+-]{1,64}@[\w.-]{1,64}\.[a-z]{2,12}>?")
 
 # These two are matched at the end of a cue.
@@ -113,8 +118,7 @@ def login(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
 
 
 def user(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
-    """A plain word counts only as in `user=anna` or `user 'anna'`."""
-    is_set = scan.text.startswith(("=", " '", ' "', '":'), match.start())
+    is_set = bool(_SETS_USER.match(scan.text, match.start()))
     for start, end in value_after(scan.text, match.start(), takes_words=is_set, shortest=3):
         written = scan.text[start:end]
         is_next = scan.before(start, {"user"}).has({"user"}, 0)

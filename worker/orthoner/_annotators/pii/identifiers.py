@@ -12,7 +12,7 @@ from orthoner._annotators.pii.scan_text import REACH, Link, ScanText, Span
 
 _OPENS = r"(?<![A-Za-z0-9])"
 _PART = r"(?:[A-Za-z]{0,20}+[0-9][A-Za-z0-9]{0,40}+)"
-_TIME_OR_DATE = rf"(?:\d\d?:\d\d|(?:{NUMERIC_DATE})(?![\d./-]*\d))"
+_TIME_OR_DATE = rf"(?:\d\d?:\d\d(?!-[a-z])|(?:{NUMERIC_DATE})(?![\d./-]*\d))"
 # Letters, then groups with digits. After a space, only digits or a few capitals go on with it.
 _CODE = (
     r"(?:[A-Za-z]{1,10}+[-_/]|[A-Z]{1,3}+ |[А-Я]{2} ?){0,3}"

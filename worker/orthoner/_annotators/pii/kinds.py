@@ -124,6 +124,7 @@ KINDS = (
     Kind("ADDRESS", _outside_ascii(unspaced_streets.ADDRESS), unspaced_streets.address),
     Kind("ADDRESS", _anywhere(streets.LONE_POSTCODE), _whole),
     Kind("ADDRESS", _after({"postcode"}, streets.POSTCODE_AFTER_CUE), streets.postcode),
+    Kind("ADDRESS", _after({"street_field"}, streets.FIELD_AFTER_CUE), streets.street_field),
     Kind("ID", _after(identifiers.HOLDERS, identifiers.CODE_AFTER_CUE), identifiers.holder_number),
     Kind(
         "ID",

@@ -190,7 +190,7 @@ def _needed(scan: ScanText, start: int, end: int) -> int:
         return _Look.UNMISTAKABLE
     # The second number of "Tel. 5550147 or 5550148" has the first one's cue.
     listed = _NEXT_IN_LIST.search(text, max(start - 6, 0), start)
-    earlier = listed and scan.before(listed.start() - (end - start))
+    earlier = listed and scan.before(max(listed.start() - (end - start), scan.span_at(start)[0]))
     return _Look.POSSIBLE if earlier and earlier.has({"phone"}, 1) else _Look.USUAL
 
 

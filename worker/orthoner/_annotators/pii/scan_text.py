@@ -15,6 +15,7 @@ TAKEN = "\0"  # stands between two texts, and for each character that a kind has
 REACH = 48  # characters, from a cue to its value
 _BETWEEN_TEXTS = TAKEN * 3  # A cue of several words allows two characters between them.
 _CLAUSE_END = re.compile(r"[\d\0\n!。।]|[?؟] *\w+ \w|\.(?<=\w{5}\.)(?<!nr\.) +[A-Z]\w+ ")
+_TAG = re.compile(r"</?[a-z]{1,8}/?>")
 _PAUSE = re.compile(r"[,;、]|\.(?<=\w{5}\.)(?<!nr\.) ")
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\s!-@\[-`{{-~°№«»“”„‘’„،؛{UNSPACED}「」『』【】、]+")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -166,6 +167,7 @@ def _value_kinds() -> frozenset[str]:
 @lru_cache(maxsize=4096)
 def _gap(text: str, may_open_with_stop: bool = False) -> tuple[tuple[str, ...], bool] | None:
     """The words that are no fillers, and whether one means "number". None if a clause ends."""
+    text = _TAG.sub(" ", text)
     if _CLAUSE_END.search(text):
         return None
     others, is_numbered = _PAUSE.findall(text), bool(_NUMBER_SIGN.search(text))

@@ -8,7 +8,8 @@ from orthoner._annotators.pii.dates import NUMERIC_DATE
 from orthoner._annotators.pii.scan_text import Span
 
 _TOKEN = re.compile(
-    r"""(?P<lead>["'»”*]{0,2}[ \t]{0,9}(?P<sign>=>|:=|[:=|>]|-(?= ))?\*{0,2}(?<!\w\*)[ \t]{0,9})"""
+    r"""(?P<lead>["'»”*]{0,2}[ \t]{0,9}(?P<sign>value=|=>|:=|[:=|>]|-(?= ))?"""
+    r"""\*{0,2}(?<!\w\*)[ \t]{0,9})"""
     r"""(?:["'`“„«‘「](?P<quoted>[^\0\n"`”“»」]{1,200}?)["'`”“»’」](?!\w)"""
     rf"|(?P<bare>[{UNSPACED}]{{1,12}}|[^\s\0。、{UNSPACED}]{{1,128}}))"
 )

@@ -55,6 +55,10 @@ POSTCODE_AFTER_CUE = re.compile(
     rf"[^\d\0\n]{{0,12}}?(?P<value>{_POSTCODE}|\d{{3}}[ -]\d{{2,4}}|\d{{3,7}})"
     r"(?![0-9A-Za-z]|[.,]\d)"
 )
+FIELD_AFTER_CUE = re.compile(
+    r"""["'*]{0,2} ?[:=]\*{0,2} ?["']?(?P<value>\w(?:[^\0\n"<|;&:]{0,60}\w)?)(?![\w:])"""
+)
+_OPENS_FIELD = re.compile(r"(?<!\w )(?<!\w-)")
 _LETTER = rf"[^\s!-@\[-`{{-~«»“”„’،№°\0{UNSPACED}]"
 # A group that is named by one letter gives the class.
 _TOKEN = re.compile(
@@ -108,6 +112,13 @@ def addresses(scan: ScanText, stretch: re.Match[str]) -> Iterator[Span]:
         last = _end_of_places(classes, last, [*islice(line_ends, _MOST_LINES), len(classes)])
         end = ends[last - 1]
         yield starts[first], end - (scan.text[end - 1] == ".")
+
+
+def street_field(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
+    """A form's "Street:", but not a headline's "Wall Street:"."""
+    [*_, cue] = scan.cues_between(match.start() - _BEFORE, match.start())
+    if _OPENS_FIELD.match(scan.text, cue.start) and folded(match["value"]) not in words("states"):
+        yield match.span("value")
 
 
 def postcode(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
