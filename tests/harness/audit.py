@@ -14,12 +14,12 @@ from tests.harness.servers import ORTHONER, Topics
 from tests.harness.traffic import MARKER
 
 
-class Strike(NamedTuple):
+class Fault(NamedTuple):
     """A fault, with when it began and when Kafka and Triton could serve again, by `time.time`."""
 
-    fault: str
+    kind: str
     began: float
-    mended: float
+    ended: float
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def essence(result: Any) -> object:
 def audit(
     topics: Topics,
     expected: Mapping[bytes, object],
-    strikes: Sequence[Strike],
+    faults: Sequence[Fault],
     logs: bytes,
     redaction_key: bytes = b"",
 ) -> Audit:
@@ -82,28 +82,28 @@ def audit(
         seen[place] += 1
         if seen[place] == 1:
             waits.append(((source or reply).timestamp / 1000, reply.timestamp / 1000))
-            lane = (place[0], reply.topic, reply.partition)
-            reordered += place[1] < latest.get(lane, -1)
-            latest[lane] = max(place[1], latest.get(lane, -1))
+            route = (place[0], reply.topic, reply.partition)
+            reordered += place[1] < latest.get(route, -1)
+            latest[route] = max(place[1], latest.get(route, -1))
     lost, duplicated = len(inputs.keys() - seen), seen.total() - len(seen)
     doubled = sum(count > 1 for count in seen.values())
     _agree_with_the_command(topics, lost, doubled)
-    counts = len(strikes), len(inputs), lost, duplicated, reordered, wrong, leaked
-    return Audit(*counts, *_stalls(waits, strikes))
+    counts = len(faults), len(inputs), lost, duplicated, reordered, wrong, leaked
+    return Audit(*counts, *_stalls(waits, faults))
 
 
 def _stalls(
-    waits: Iterable[tuple[float, float]], strikes: Sequence[Strike]
+    waits: Iterable[tuple[float, float]], faults: Sequence[Fault]
 ) -> tuple[float, dict[str, float]]:
     """A wait is put down to the last fault that began before it ended."""
-    when_whole, longest = 0.0, dict.fromkeys(sorted(each.fault for each in strikes), 0.0)
-    beginnings = [each.began for each in strikes]
+    when_whole, longest = 0.0, dict.fromkeys(sorted(each.kind for each in faults), 0.0)
+    beginnings = [each.began for each in faults]
     for start, end in waits:
         if not (count := bisect(beginnings, end)):
             continue
-        strike = strikes[count - 1]
-        longest[strike.fault] = max(longest[strike.fault], round(end - start, 1))
-        when_whole = max(when_whole, round(end - max(start, strike.mended), 1))
+        fault = faults[count - 1]
+        longest[fault.kind] = max(longest[fault.kind], round(end - start, 1))
+        when_whole = max(when_whole, round(end - max(start, fault.ended), 1))
     return when_whole, longest
 
 

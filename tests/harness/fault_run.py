@@ -16,7 +16,7 @@ from kafka import errors
 import orthoner
 from orthoner._base.background import in_background
 from tests.harness import traffic
-from tests.harness.audit import Audit, Strike, audit, essence
+from tests.harness.audit import Audit, Fault, audit, essence
 from tests.harness.faults import (
     CLUSTER_FAULTS,
     ELECTION_SECONDS,
@@ -40,7 +40,7 @@ def fault_run(plan: Plan, folder: Path) -> dict[str, Audit]:
     with ExitStack() as stack:
         cluster = Deployment(plan, folder, stack)
         with _feeding(list(cluster.topics.values()), cycle(records), plan.rate):
-            strikes = list(_strikes(plan, cluster))
+            faults = list(_dealt_faults(plan, cluster))
         cluster.catch_up()
         for worker in cluster.workers:
             worker.stop()
@@ -49,12 +49,12 @@ def fault_run(plan: Plan, folder: Path) -> dict[str, Audit]:
         wait_until(lambda: not any(map(is_open, cluster.topics.values())), "transactions to end")
         key = REDACTION_KEY.encode() if plan.redacts else b""
         return {
-            name: audit(each, expected, strikes, cluster.logs(name), key)
+            name: audit(each, expected, faults, cluster.logs(name), key)
             for name, each in cluster.topics.items()
         }
 
 
-def _strikes(plan: Plan, cluster: Deployment) -> Iterator[Strike]:
+def _dealt_faults(plan: Plan, cluster: Deployment) -> Iterator[Fault]:
     """The workers catch up after each, so that every stall has one cause."""
     pauses = random.Random(plan.seed)
     wait_until(lambda: all(each.committed() for each in cluster.topics.values()), "first results")
@@ -65,7 +65,7 @@ def _strikes(plan: Plan, cluster: Deployment) -> Iterator[Strike]:
         print(f"{time.strftime('%X')} fault {number}/{len(plan.faults)}: {fault}", file=sys.stderr)
         getattr(cluster, fault)()
         # A node that is taken out stays away, but the cluster can do without it after an election.
-        yield Strike(
+        yield Fault(
             fault, began, began + ELECTION_SECONDS if fault in CLUSTER_FAULTS else time.time()
         )
         cluster.catch_up()

@@ -221,9 +221,9 @@ class Deployment:
         return self._chance.choice([signal.SIGTERM, signal.SIGKILL])
 
     def _new_worker(self, guarantee: str, is_proxied: bool = False) -> Process:
-        careless = (sys.executable, "-m", "tests.harness.careless_worker")
+        buggy = (sys.executable, "-m", "tests.harness.commit_first_worker")
         command = [
-            *(careless if self._plan.commit_first else ORTHONER),
+            *(buggy if self._plan.commit_first else ORTHONER),
             *("worker", *self.topics[guarantee].flags(), *self._flags, "--guarantee", guarantee),
             *("--consumer-option", f"session_timeout_ms={_SESSION_SECONDS * 1000}"),
             *("--producer-option", f"transaction_timeout_ms={_SESSION_SECONDS * 2500}"),

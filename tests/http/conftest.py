@@ -24,7 +24,7 @@ class InThisProcess:
         self._answerer, self.check = answerer, answerer.check
         self.model, self.statistics = answerer.pipeline.model, answerer.pipeline.statistics
 
-    def call(self, method, *arguments, size):
+    def call(self, method, *arguments, sizes):
         return method(self._answerer, *arguments)
 
     def batch_bytes(self, most):

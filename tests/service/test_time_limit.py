@@ -43,9 +43,10 @@ def test_the_clock_counts_work_and_blocking_but_no_wait_for_a_cpu_or_a_server():
 
 
 def test_the_limit_grows_with_the_record_and_the_models_cost():
-    assert time_limit(5, 1_000_000, 100_000) == pytest.approx(65)
-    assert time_limit(5, 1_000_000, math.inf) == pytest.approx(25)
-    assert time_limit(5, 6000, 200) > 4 * 6000 / 200  # even if each byte is a word
+    assert time_limit(5, [1_000_000], 100_000) == pytest.approx(105)
+    assert time_limit(5, [1000] * 1000, 100_000) == pytest.approx(30)
+    assert time_limit(5, [1_000_000], math.inf) == pytest.approx(65)
+    assert time_limit(5, [6000], 200) > 4 * 6000 / 200  # even if each byte is a word
 
 
 @waiting_for_server()

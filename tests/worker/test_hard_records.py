@@ -130,7 +130,7 @@ def test_a_small_record_that_kills_every_worker_is_singled_out(topics):
             while True:
                 batch = next_batch(transport)
                 if any(each.value == document("killer") for each in batch.records):
-                    transport._member.trials.end = lambda: None
+                    transport._member.crashes.end = lambda: None
                     return len(batch.records)
                 finish(transport, batch)
 
@@ -157,9 +157,9 @@ def test_a_record_that_workers_die_on_becomes_a_dead_letter(topics):
                 assert transport.receive(lambda: None) is None
                 finish(transport, batch)
                 batch = next_batch(transport)
-            assert ([each.offset for each in batch.records], batch.is_deadly) == ([1], False)
+            assert ([each.offset for each in batch.records], batch.is_poison) == ([1], False)
             if is_fatal:
-                transport._member.trials.end = lambda: None
+                transport._member.crashes.end = lambda: None
 
     large = document("large", "Oslo " * 110_000)
     topics.publish([document("a"), large, document("z")])

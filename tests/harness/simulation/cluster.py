@@ -10,7 +10,7 @@ from orthoner._transport.transport import Batch, Message, Offsets
 from orthoner._worker.flow import BATCHES_IN_FLIGHT
 
 
-class BrokenPromiseError(Exception):
+class GuaranteeError(Exception):
     """A guarantee does not hold."""
 
 
@@ -55,7 +55,7 @@ class Cluster(MemoryBroker):
         for (_, topic, partition), offset in self.committed.items():
             for record in self.read(topic, partition, 0, offset):
                 if record.place.encode() not in self.answered:
-                    raise BrokenPromiseError(f"{record.place} is committed, and has no reply.")
+                    raise GuaranteeError(f"{record.place} is committed, and has no reply.")
 
 
 class Connection(MemoryTransport):
@@ -87,20 +87,20 @@ class Connection(MemoryTransport):
         batch, committed = super().receive(wake), self._committed()
         in_flight = sum(at - committed[place] for place, at in self._positions.items())
         if self._is_current() and in_flight > BATCHES_IN_FLIGHT * self._settings.batch_records:
-            raise BrokenPromiseError(f"{in_flight} records are in flight.")
+            raise GuaranteeError(f"{in_flight} records are in flight.")
         return batch
 
     def publish(self, messages: Sequence[Message]) -> None:
         cluster = self._cluster
         if self._settings.guarantee == "exactly-once":
             if self._transaction is not None:
-                raise BrokenPromiseError("A transaction began inside another.")
+                raise GuaranteeError("A transaction began inside another.")
             self._transaction = list(messages)
         elif cluster.chance.random() < cluster.failure_rate:
             # Each partition may have taken any number of its first messages.
             room = [cluster.chance.randint(0, len(messages)) for _ in range(cluster.partitions)]
-            lane = [each.partition(cluster.partitions) for each in messages]
-            cluster.show([each for n, each in enumerate(messages) if n < room[lane[n]]])
+            route = [each.partition(cluster.partitions) for each in messages]
+            cluster.show([each for n, each in enumerate(messages) if n < room[route[n]]])
             raise UnavailableError("A fault in the middle of publishing.")
         else:
             cluster.show(messages)

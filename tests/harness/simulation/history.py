@@ -9,7 +9,7 @@ from orthoner._transport.settings import WorkerSettings
 from orthoner._transport.transport import Message, Record
 from orthoner._worker.loop import Worker
 from orthoner._worker.replies import Reply, Replying
-from tests.harness.simulation.cluster import BrokenPromiseError, Cluster, Connection
+from tests.harness.simulation.cluster import Cluster, Connection, GuaranteeError
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ class Host:
     def now(self) -> float:
         return self._history.now
 
-    def start(self, lane: str, call: Callable[[], T]) -> Future[T]:
+    def start(self, thread: str, call: Callable[[], T]) -> Future[T]:
         self.calls.append((call, Future()))
         return self.calls[-1][1]
 
@@ -46,7 +46,7 @@ class Host:
         call, future = self.calls.pop(index)
         try:
             future.set_result(call())
-        except BrokenPromiseError:
+        except GuaranteeError:
             raise
         except Exception as error:
             future.set_exception(error)
@@ -95,7 +95,7 @@ class History:
         self._dead: list[Connection] = []
 
     def run(self) -> None:
-        """Raises BrokenPromiseError."""
+        """Raises GuaranteeError."""
         chance, events = self.chance, [self._produce] * 4 + [self._scale_up, self._stop]
         if not self._is_gentle:
             self.cluster.failure_rate = chance.choice([0, 0.01, 0.05])
@@ -165,7 +165,7 @@ class History:
             if sum(cluster.committed.values()) == end:
                 return
             self._step()
-        raise BrokenPromiseError("The workers did not catch up once the faults had ended.")
+        raise GuaranteeError("The workers did not catch up once the faults had ended.")
 
     def _check_replies(self) -> None:
         cluster, seen = self.cluster, set()
@@ -173,25 +173,25 @@ class History:
         for reply in cluster.records("out") + cluster.records("dead"):
             place = reply.value or b""
             source, _, offset = place.rpartition(b":")
-            lane = reply.topic, reply.partition, source
+            route = reply.topic, reply.partition, source
             if place in seen:
                 if self._is_gentle or cluster.settings.guarantee == "exactly-once":
-                    raise BrokenPromiseError(f"{place.decode()} has two replies.")
-            elif int(offset) < latest.get(lane, -1):
-                raise BrokenPromiseError(f"{place.decode()} was overtaken.")
+                    raise GuaranteeError(f"{place.decode()} has two replies.")
+            elif int(offset) < latest.get(route, -1):
+                raise GuaranteeError(f"{place.decode()} was overtaken.")
             else:
-                latest[lane] = int(offset)
+                latest[route] = int(offset)
                 seen.add(place)
         if lost := [
             each.place for each in cluster.records("in") if each.place.encode() not in seen
         ]:
-            raise BrokenPromiseError(f"{lost[0]} is lost.")
+            raise GuaranteeError(f"{lost[0]} is lost.")
 
 
 def first_failure(seeds: range) -> str | None:
     for seed in seeds:
         try:
             History(seed).run()
-        except BrokenPromiseError as error:
+        except GuaranteeError as error:
             return f"Seed {seed}: {error}"
     return None

@@ -104,23 +104,23 @@ class Batcher:
 
     def _tagged(self, bodies: Sequence[bytes]) -> list[Answer]:
         try:
-            return self._process.call(Answerer.answer, bodies, size=sum(map(len, bodies)))
+            return self._process.call(Answerer.answer, bodies, sizes=list(map(len, bodies)))
         except DocumentError:
             return list(map(self._one_by_one, bodies))
 
     def _one_by_one(self, body: bytes) -> Answer:
         """Each document has its own time limit, so a slow one fails alone."""
         try:
-            values = self._process.call(Answerer.split, body, size=len(body))
+            values = self._process.call(Answerer.split, body, sizes=[len(body)])
             if values is None:
-                return self._process.call(Answerer.answer, [body], size=len(body))[0]
+                return self._process.call(Answerer.answer, [body], sizes=[len(body)])[0]
         except DocumentError as error:
             return answer_with(error)
         return joined([self._alone(value, place) for place, value in enumerate(values, 1)])
 
     def _alone(self, value: bytes, place: int) -> Answer:
         try:
-            return self._process.call(Answerer.answer_document, value, place, size=len(value))
+            return self._process.call(Answerer.answer_document, value, place, sizes=[len(value)])
         except DocumentError as error:
             return answer_with(error)
 

@@ -6,7 +6,7 @@ import math
 import signal
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Generic, Protocol, Self, TypeVar, cast
 
 from orthoner._base.errors import DocumentError, OrthonerError, SetupError, UnavailableError
@@ -72,8 +72,8 @@ class TaggingProcess(Generic[TaggingT]):
         with self._lock:
             self._loaded_child()
 
-    def call(self, method: Callable[..., T], *arguments: Any, size: int = 0) -> T:
-        """Gives `method(tagging, *arguments)`, within the time limit of `size` bytes.
+    def call(self, method: Callable[..., T], *arguments: Any, sizes: Sequence[int] = ()) -> T:
+        """Gives `method(tagging, *arguments)`, within the time limit of records of these sizes.
 
         Raises DocumentError if it takes too long, raises or ends the child. The caller then tries
         each record alone. Raises SetupError or UnavailableError if no record is at fault.
@@ -81,7 +81,7 @@ class TaggingProcess(Generic[TaggingT]):
         with self._lock:
             child = self._loaded_child()
             try:
-                seconds = time_limit(self._least_seconds, size, self._words_per_second)
+                seconds = time_limit(self._least_seconds, sizes, self._words_per_second)
                 return cast(T, self._ask(child, (method, *arguments), seconds))
             except ChildEndedError as ended:
                 log.error("Tagging %s. Starting it again.", ended)
@@ -115,7 +115,8 @@ class TaggingProcess(Generic[TaggingT]):
             try:
                 self.model, self._words_per_second = self._ask(self._child, (_describe,))
             except ChildEndedError as ended:
-                raise SetupError(f"Loading the model {ended}. It may need more memory.") from None
+                kind = UnavailableError if self.model else SetupError  # It has loaded before.
+                raise kind(f"Loading the model {ended}. It may need more memory.") from None
             self._is_loaded = True
         return self._child
 

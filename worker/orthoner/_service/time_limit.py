@@ -4,17 +4,21 @@ The clock is the tagging process's own: its CPU time, and the time for which it 
 for a CPU or for a server is not on it, so neither a busy machine nor an outage fails a record.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 TICK_SECONDS = 0.25
 _BLOCKED_AFTER_TICKS = 4  # Even a starved process gets some CPU in a second.
-# Both are several times the cost of the densest text, in which each byte is a word.
-_SECONDS_A_BYTE = 20e-6  # for all but the network
+# Both are about three times the cost of the densest records, in which each byte is a word.
+_SECONDS_A_BYTE = 60e-6  # for all but the network
 _WORDS_A_BYTE = 4
+# A batch that passes its limit only loses time, as its records are then tried alone.
+_BATCH_SHARE = 0.25
 
 
-def time_limit(least_seconds: float, size: int, words_per_second: float) -> float:
-    """The seconds allowed for `size` bytes of records, and a model that reads at this rate."""
+def time_limit(least_seconds: float, sizes: Sequence[int], words_per_second: float) -> float:
+    """The seconds allowed for records of these sizes in bytes, and a model of this speed."""
+    size = max([_BATCH_SHARE * sum(sizes), *sizes])
     return least_seconds + size * (_SECONDS_A_BYTE + _WORDS_A_BYTE / words_per_second)
 
 

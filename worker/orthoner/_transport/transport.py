@@ -84,8 +84,8 @@ class Batch:
     records: list[Record] = field(default_factory=list)
     ends: Offsets = field(default_factory=dict)
     size: int = 0
-    is_on_trial: bool = False  # It is one record, and no other comes until it is committed.
-    is_deadly: bool = False  # Worker after worker has died on that record.
+    is_isolated: bool = False  # It is one record, and no other comes until it is committed.
+    is_poison: bool = False  # Worker after worker has died on that record.
 
     def add(self, record: Record, max_bytes: int, epoch: int = -1) -> bool:
         """False if the record does not fit. The first always does."""

@@ -11,7 +11,7 @@ import time
 from orthoner._base.errors import DocumentError, UnavailableError
 from orthoner._transport.settings import WorkerSettings
 from orthoner._transport.transport import Offsets, Transport
-from orthoner._worker.ledger import Ledger
+from orthoner._worker.counts import RecordCounts
 from orthoner._worker.policies import Backoff
 from orthoner._worker.replies import Replying
 from orthoner._worker.scheduler import Scheduler
@@ -28,7 +28,7 @@ _BACKLOG_SHARE = 0.25  # of a full batch
 _BATCH_PAUSE_SECONDS = 0.015
 _SLOW_SECONDS = 10.0
 _PUBLISH_SECONDS, _COMMIT_SECONDS = 120.0, 20.0
-_DEADLY = DocumentError(
+_POISON = DocumentError(
     "processing_failed",
     "Worker after worker died while tagging this record. Give them more memory, or split it.",
 )
@@ -42,17 +42,17 @@ class Flow:
         transport: Transport,
         replier: Replying,
         settings: WorkerSettings,
-        ledger: Ledger,
+        counts: RecordCounts,
         scheduler: Scheduler,
         trace: Trace,
     ) -> None:
         self._transport = transport
         self._replier = replier
         self._settings = settings
-        self._ledger = ledger
+        self._counts = counts
         self._scheduler = scheduler
         self._trace = trace
-        self._timing = ledger.status.stages.timing
+        self._timing = counts.status.stages.timing
         self._is_transactional = settings.guarantee == "exactly-once"
         self._tagging = Stage("tagging", self._tag, scheduler)
         self._publishing = Stage("publishing", self._publish, scheduler)
@@ -79,7 +79,7 @@ class Flow:
     def advance(self) -> None:
         """Moves every batch as far as it can go now. Raises SetupError or UnavailableError."""
         # 1. Collect. A batch reaches the commit only once the broker has acknowledged all of it.
-        self._ledger.add_committed(self._committing.poll())
+        self._counts.add_committed(self._committing.poll())
         self._committing.waiting += self._publishing.poll()
         self._publishing.waiting += self._tagged()
         self._keep_deadlines()
@@ -121,9 +121,9 @@ class Flow:
     def _tag(self, works: list[Work]) -> None:
         limit = self._transport.max_message_bytes
         for work in works:
-            if work.batch.is_deadly:
+            if work.batch.is_poison:
                 refuse = self._replier.outputs.refuse
-                work.replies = [refuse(each, _DEADLY, limit) for each in work.batch.records]
+                work.replies = [refuse(each, _POISON, limit) for each in work.batch.records]
             elif work.batch.records:
                 work.replies = self._replier.reply(work.batch.records, limit)
 
@@ -147,7 +147,7 @@ class Flow:
         try:
             works = self._tagging.poll()
         except UnavailableError as outage:
-            self._ledger.status.engine_is_up = False
+            self._counts.status.engine_is_up = False
             self._outages += 1
             delay = Backoff().delay(self._outages)
             self._retry_at = self._scheduler.now() + delay
@@ -155,9 +155,9 @@ class Flow:
             return []
         for work in works:
             if work.replies:
-                self._ledger.status.engine_is_up, self._outages = True, 0
+                self._counts.status.engine_is_up, self._outages = True, 0
                 work.replies = work.amend(work.replies)
-                if self._ledger.is_over_limit_with(work.replies):
+                if self._counts.is_over_limit_with(work.replies):
                     self.end()
         return works
 
@@ -182,7 +182,7 @@ class Flow:
             or self._is_ending
             or self._scheduler.now() >= self._committing.started_at + _COMMIT_PAUSE_SECONDS
             or self._full_batches(self._committing.waiting) >= 1
-            or any(work.batch.is_on_trial for work in self._committing.waiting)
+            or any(work.batch.is_isolated for work in self._committing.waiting)
         )
 
     def _has_room(self) -> bool:

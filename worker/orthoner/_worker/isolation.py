@@ -33,8 +33,8 @@ class IsolatedReplier:
 
     def _reply(self, records: Sequence[Record], max_bytes: MaxBytes) -> list[Reply]:
         limits = {each: max_bytes(each) for each in (self.outputs.output, self.outputs.dead_letter)}
-        size = sum(len(record.value or b"") for record in records)
-        return self._process.call(Replier.reply, records, limits.__getitem__, size=size)
+        sizes = [len(record.value or b"") for record in records]
+        return self._process.call(Replier.reply, records, limits.__getitem__, sizes=sizes)
 
 
 def _outputs_of(replier: Replier) -> Outputs:

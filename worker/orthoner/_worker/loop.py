@@ -1,6 +1,6 @@
 """The worker's loop: connect, join the group, keep batches flowing, and start again after a fault.
 
-Only this loop changes the worker's state. Whatever blocks runs on the scheduler's lanes.
+Only this loop changes the worker's state. Whatever blocks runs on the scheduler's threads.
 """
 
 import logging
@@ -12,13 +12,13 @@ from orthoner._base.errors import UnavailableError
 from orthoner._service.process import finishing_seconds
 from orthoner._transport.settings import WorkerSettings
 from orthoner._transport.transport import Transport
+from orthoner._worker.counts import RecordCounts
 from orthoner._worker.flow import Flow
-from orthoner._worker.ledger import Ledger
+from orthoner._worker.health_checks import HealthChecks
 from orthoner._worker.policies import Backoff
 from orthoner._worker.replies import Replying
 from orthoner._worker.scheduler import Scheduler, ThreadScheduler
 from orthoner._worker.stage import Trace, untraced
-from orthoner._worker.watch import Watch
 
 log = logging.getLogger(__name__)
 
@@ -45,12 +45,12 @@ class Worker:
         self._is_watched = is_watched
         self._trace = trace
         self._scheduler = scheduler or ThreadScheduler()
-        self._ledger = Ledger(settings)
-        self.status = self._ledger.status
+        self._counts = RecordCounts(settings)
+        self.status = self._counts.status
         self._connecting: Future[Transport] | None = None
         self._transport: Transport | None = None
         self._flow: Flow | None = None
-        self._watch: Watch | None = None
+        self._checks: HealthChecks | None = None
         self._failures = self._committed_at_failure = 0
         self._retry_at = -math.inf
         self._stop_by = math.inf
@@ -58,7 +58,7 @@ class Worker:
     @property
     def committed(self) -> int:
         """Records. Other threads may read it."""
-        return self._ledger.committed
+        return self._counts.committed
 
     def stop(self) -> None:
         """Asks `run` to finish the batches in flight and return. Safe in a signal handler."""
@@ -73,7 +73,7 @@ class Worker:
         finally:
             self._disconnect()
             self._scheduler.close()
-            log.info("Stopped. %s", self._ledger.summary())
+            log.info("Stopped. %s", self._counts.summary())
 
     def turn(self) -> bool:
         """Does what can be done now. False once the worker has stopped, and left the group."""
@@ -85,9 +85,9 @@ class Worker:
                 self._join(self._transport)
             else:
                 self._serve(self._transport, self._flow)
-            if self._watch:
+            if self._checks:
                 flow = self._flow
-                self._watch.poll(not flow or flow.is_empty, bool(flow and flow.is_stalled))
+                self._checks.poll(not flow or flow.is_empty, bool(flow and flow.is_stalled))
         except UnavailableError as error:
             self._disconnect()
             self._back_off(error)
@@ -123,10 +123,12 @@ class Worker:
     def _join(self, transport: Transport) -> None:
         if transport.join(_JOIN_SECONDS):
             self._flow = Flow(
-                transport, self._replier, self._settings, self._ledger, self._scheduler, self._trace
+                transport, self._replier, self._settings, self._counts, self._scheduler, self._trace
             )
-        if self._is_watched and (self._flow or not self._watch):
-            self._watch = Watch(transport, self._replier.check, self.status, self._scheduler)
+        if self._is_watched and (self._flow or not self._checks):
+            self._checks = HealthChecks(
+                transport, self._replier.check, self.status, self._scheduler
+            )
         self._scheduler.wake()
 
     def _serve(self, transport: Transport, flow: Flow) -> None:
@@ -138,12 +140,12 @@ class Worker:
         flow.advance()
         if flow.is_over:
             self._flow = None
-            self._ledger.check_limit()
+            self._counts.check_limit()
             self._scheduler.wake()
 
     def _disconnect(self) -> None:
         flow, transport = self._flow, self._transport
-        self._flow = self._transport = self._watch = None
+        self._flow = self._transport = self._checks = None
         self.status.kafka_is_up, self.status.lag = False, {}
         if flow:
             flow.drop()

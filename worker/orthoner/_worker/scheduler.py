@@ -17,8 +17,8 @@ class Scheduler(Protocol):
     def now(self) -> float:
         """Seconds, on a clock that never goes back."""
 
-    def start(self, lane: str, call: Callable[[], T]) -> Future[T]:
-        """Runs `call` beside the loop. One still running in that lane is abandoned, not stopped."""
+    def start(self, thread: str, call: Callable[[], T]) -> Future[T]:
+        """Runs `call` beside the loop. A call still running on that thread is abandoned."""
 
     def wait(self, seconds: float) -> None:
         """Returns early if a call has ended or `wake` was called since the last wait."""
@@ -31,29 +31,29 @@ class Scheduler(Protocol):
 
 
 class ThreadScheduler:
-    """A thread for each lane."""
+    """Keeps one thread of each name."""
 
     def __init__(self) -> None:
-        self._lanes: dict[str, Background] = defaultdict(Background)
-        self._bell = queue.SimpleQueue[None]()
+        self._threads: dict[str, Background] = defaultdict(Background)
+        self._wakeups = queue.SimpleQueue[None]()
 
     def now(self) -> float:
         return time.monotonic()
 
-    def start(self, lane: str, call: Callable[[], T]) -> Future[T]:
-        job = self._lanes[lane].start(call)
+    def start(self, thread: str, call: Callable[[], T]) -> Future[T]:
+        job = self._threads[thread].start(call)
         job.add_done_callback(lambda _: self.wake())
         return job
 
     def wait(self, seconds: float) -> None:
         with suppress(queue.Empty):
-            self._bell.get(timeout=max(seconds, 0))
-        while not self._bell.empty():
-            self._bell.get()
+            self._wakeups.get(timeout=max(seconds, 0))
+        while not self._wakeups.empty():
+            self._wakeups.get()
 
     def wake(self) -> None:
-        self._bell.put(None)
+        self._wakeups.put(None)
 
     def close(self) -> None:
-        for lane in self._lanes.values():
-            lane.close()
+        for thread in self._threads.values():
+            thread.close()

@@ -54,7 +54,7 @@ class Supervisor:
         try:
             while not self._is_stopping:
                 for slot in self._slots:
-                    self._tend(slot)
+                    self._keep_running(slot)
                 time.sleep(_TICK_SECONDS)
         finally:
             self._stop_children()
@@ -66,7 +66,7 @@ class Supervisor:
                 with suppress(ProcessLookupError):
                     os.kill(slot.process.pid, signal.SIGHUP)
 
-    def _tend(self, slot: _Slot) -> None:
+    def _keep_running(self, slot: _Slot) -> None:
         now = time.monotonic()
         if slot.process is None:
             if now >= slot.starts_at:

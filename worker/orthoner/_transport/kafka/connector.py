@@ -10,11 +10,11 @@ from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssi
 
 from orthoner._base.errors import UnavailableError
 from orthoner._transport.kafka.clients import METADATA_MS, Clients
+from orthoner._transport.kafka.crashes import Notes
 from orthoner._transport.kafka.errors import sorting_errors
 from orthoner._transport.kafka.member import Member
 from orthoner._transport.kafka.reader import Reader
 from orthoner._transport.kafka.topics import TopicRules, check_topics
-from orthoner._transport.kafka.trials import Notes
 from orthoner._transport.kafka.writer import Writer
 from orthoner._transport.settings import ConnectionSettings, WorkerSettings
 from orthoner._transport.transport import Batch, Lag, Message, Offsets
@@ -56,7 +56,7 @@ class KafkaTransport:
     def publish(self, messages: Sequence[Message]) -> None:
         self._member.membership()
         with self._writing("publishing"):
-            self._member.trials.end()
+            self._member.crashes.end()
             self._writer.publish(messages)
 
     def commit(self, offsets: Offsets) -> None:

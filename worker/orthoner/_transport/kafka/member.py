@@ -16,9 +16,9 @@ from kafka import errors
 from kafka.structs import MemberState, OffsetAndMetadata, TopicPartition
 
 from orthoner._base.errors import UnavailableError
+from orthoner._transport.kafka.crashes import CrashCounts, Notes, without_note
 from orthoner._transport.kafka.identity import TopicStamps
 from orthoner._transport.kafka.patches import ConsumerSteps
-from orthoner._transport.kafka.trials import Notes, Trials, without_note
 from orthoner._transport.settings import WorkerSettings
 from orthoner._transport.transport import Lag, Offsets, Position
 
@@ -41,8 +41,8 @@ class Member:
         self._stamps = TopicStamps(consumer, first_stamps)
         self._membership: Any = None  # the generation that `committed` was read in
         self.committed: Offsets = {}
-        self._new_trials = partial(Trials, self.commit, settings.batch_records, notes)
-        self.trials = self._new_trials()
+        self._new_crashes = partial(CrashCounts, self.commit, settings.batch_records, notes)
+        self.crashes = self._new_crashes()
         self._commit_ms = REQUEST_MS
         self._joining_since: float | None = None
         if settings.input_pattern:
@@ -54,8 +54,8 @@ class Member:
     def join(self, seconds: float) -> bool:
         """After True, `committed` has an entry for each of this member's partitions."""
         if self._is_current():
-            self.trials.end()
-        self._membership, self.trials = None, self._new_trials()
+            self.crashes.end()
+        self._membership, self.crashes = None, self._new_crashes()
         self._stamps.check()
         self._check_joining_time()
         if not self._steps.join(seconds):
@@ -120,7 +120,7 @@ class Member:
     def close(self) -> None:
         self._commit_ms = _BRIEF_MS
         with suppress(errors.KafkaError, UnavailableError):
-            self.trials.end()
+            self.crashes.end()
         self._consumer.close(autocommit=False, timeout_ms=_BRIEF_MS)
 
     def _is_current(self) -> bool:
@@ -152,7 +152,7 @@ class Member:
                 is_ours = stamp == self._stamps.pinned[topic]
                 starts[partition] = Position(each.offset, each.leader_epoch if is_ours else -1)
                 if is_ours:
-                    self.trials.read(partition, each.offset, noted)
+                    self.crashes.read(partition, each.offset, noted)
             else:
                 without_offset.append(partition)
         new = self._consumer.beginning_offsets(made_anew, REQUEST_MS)

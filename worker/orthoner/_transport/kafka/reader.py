@@ -41,19 +41,19 @@ class Reader:
         self._handed = dict(member.committed)  # where the batches so far end
         self._left_over: Any = None  # the record that did not fit the last batch
         self._catch_up_at = 0.0
-        self._is_in_trial = False
+        self._is_isolating = False
         for place, position in self._handed.items():
             self._steps.seek(TopicPartition(*place), *position)
 
     def receive(self, wake: Callable[[], None]) -> Batch | None:
-        if self._is_in_trial and self._handed != self._member.committed:
+        if self._is_isolating and self._handed != self._member.committed:
             return None
         self._validate_positions()
         batch = self._filled()
         if not (batch.records or self._left_over):
             self._steps.fetch(wake)
         self._handed |= batch.ends
-        self._is_in_trial = batch.is_on_trial
+        self._is_isolating = batch.is_isolated
         if time.monotonic() > self._catch_up_at:
             self._catch_up_at = time.monotonic() + _CATCH_UP_SECONDS
             batch.ends |= self._moved_without_records()
@@ -61,24 +61,27 @@ class Reader:
 
     def _filled(self) -> Batch:
         """Record by record, so that no more is decompressed than the batch can hold."""
-        batch, most_bytes, trials = Batch(), self._settings.batch_bytes, self._member.trials
+        batch, most_bytes, crashes = Batch(), self._settings.batch_bytes, self._member.crashes
         while len(batch.records) < self._settings.batch_records and batch.size < most_bytes:
             consumed = self._left_over = self._left_over or self._take()
             if consumed is None:
                 break
             record = record_of(consumed)
             # One that may kill the process goes alone, once all before it are committed.
-            is_suspect = trials.is_suspect(record)
+            is_suspect = crashes.is_suspect(record)
             if is_suspect and (batch.records or self._handed != self._member.committed):
                 break
             if not batch.add(record, most_bytes, consumed.leader_epoch):
                 break
             self._left_over = None
             if is_suspect:
-                batch.is_on_trial, batch.is_deadly = True, trials.begin(record, self._start(record))
+                batch.is_isolated, batch.is_poison = (
+                    True,
+                    crashes.begin(record, self._start(record)),
+                )
                 break
-            if not trials.is_claimed(record):
-                trials.claim(record, self._start(record))
+            if not crashes.is_claimed(record):
+                crashes.claim(record, self._start(record))
         return batch
 
     def _start(self, record: Record) -> Position:

@@ -15,29 +15,29 @@ T = TypeVar("T")
 _EVERY_SECONDS = 5.0
 
 
-class _Question(Generic[T]):
-    def __init__(self, lane: str, call: Callable[[], T], scheduler: Scheduler) -> None:
-        self._lane, self._call, self._scheduler = lane, call, scheduler
+class _PeriodicCall(Generic[T]):
+    def __init__(self, thread: str, call: Callable[[], T], scheduler: Scheduler) -> None:
+        self._thread, self._call, self._scheduler = thread, call, scheduler
         self._job: Future[T] | None = None
         self._due = -math.inf
 
-    def poll(self, may_ask: bool = True) -> Future[T] | None:
+    def poll(self, may_start: bool = True) -> Future[T] | None:
         """Gives each answer once."""
-        if self._job is None and may_ask and self._scheduler.now() >= self._due:
-            self._job = self._scheduler.start(self._lane, self._call)
+        if self._job is None and may_start and self._scheduler.now() >= self._due:
+            self._job = self._scheduler.start(self._thread, self._call)
         if self._job is None or not self._job.done():
             return None
         answer, self._job, self._due = self._job, None, self._scheduler.now() + _EVERY_SECONDS
         return answer
 
 
-class Watch:
+class HealthChecks:
     def __init__(
         self, transport: Transport, check: Callable[[], None], status: Status, scheduler: Scheduler
     ) -> None:
         self._status = status
-        self._lag: _Question[Lag | None] = _Question("lag", transport.lag, scheduler)
-        self._engine = _Question("checking", check, scheduler)
+        self._lag: _PeriodicCall[Lag | None] = _PeriodicCall("lag", transport.lag, scheduler)
+        self._engine = _PeriodicCall("checking", check, scheduler)
         self._kafka_answers = True
 
     def poll(self, is_idle: bool, is_stalled: bool) -> None:

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 _REPORT_SECONDS = 60.0
 
 
-class Ledger:
+class RecordCounts:
     def __init__(self, settings: WorkerSettings) -> None:
         self.status = Status()
         self.committed = 0  # records

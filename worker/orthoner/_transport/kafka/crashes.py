@@ -22,8 +22,8 @@ def without_note(metadata: str) -> str:
     return _NOTE.sub("", metadata)
 
 
-class Trials:
-    """Lasts for one generation of the group. A record on trial has no other in flight with it."""
+class CrashCounts:
+    """Lasts for one generation of the group. An isolated record has no other in flight with it."""
 
     def __init__(
         self, commit: Callable[[Offsets, str], None], most_suspects: int, own_notes: Notes
@@ -35,7 +35,7 @@ class Trials:
         self._owners: dict[Place, int] = {}
         self._deaths: dict[tuple[str, int, int], int] = {}  # by place and offset
         self._claimed: set[Place] = set()
-        self._on_trial: Offsets = {}
+        self._isolated: Offsets = {}
 
     def read(self, place: Place, offset: int, metadata: str) -> None:
         if note := _NOTE.search(metadata):
@@ -66,14 +66,14 @@ class Trials:
         place = record.topic, record.partition
         deaths = self._deaths.get((*place, record.offset), 0)
         self._suspects_left -= 1
-        self._on_trial = {place: start}
+        self._isolated = {place: start}
         self._note(place, start, f" tries={deaths + 1}")
         return deaths >= _MOST_DEATHS
 
     def end(self) -> None:
         """The record has been tagged, or is given up alive. Nothing of it is published yet."""
-        if offsets := self._on_trial:
-            self._on_trial = {}
+        if offsets := self._isolated:
+            self._isolated = {}
             self._commit(offsets, "")
 
     def _note(self, place: Place, start: Position, note: str) -> None:
