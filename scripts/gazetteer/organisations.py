@@ -26,7 +26,7 @@ def organisations(places: Sequence[Entry], sources: Sources) -> Iterator[Entry]:
     for row in sources.table("organisations.tsv")[1:]:
         number, name, _, alias = int(row[0][1:]), *row[1:4]
         entry = entries.setdefault(number, Entry(number, name, Kind.ORGANISATION))
-        own = claims[spelling_of(identity(alias, "ORG")[0])]
+        own = claims[spelling_of(identity(alias, "ORG"))]
         own[entry] = own.get(entry) or _is_clear(number, *row[1:5], ambiguous, common)
     for spelling, claimants in claims.items():
         first, *others = [each for each in claimants if each.number <= _LAST_KNOWN] or claimants
@@ -45,7 +45,7 @@ def _is_clear(
     common: set[str],
 ) -> bool:
     """Whether the alias would mean this organisation in the news."""
-    words = identity(alias, "ORG")[0]
+    words = identity(alias, "ORG")
     if alias != name and category.startswith("operators/office"):
         return False  # Every country has an interior ministry.
     if alias.isascii() and not lang and set(words).isdisjoint(words_of(name)):

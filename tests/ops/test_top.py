@@ -246,17 +246,18 @@ def test_the_manuals_commands_on_a_file(manual, tmp_path, monkeypatch):
             engine, annotators_for(settings.annotators, messages)
         ),
     )
-    (*tag, _, output), everything, one_label = manual[:3]
+    (*tag, _, output), everything, one_label, by_day = manual[:4]
     (tmp_path / output).write_text(run(*tag).stdout)
     assert run(*everything).stdout.split() == dict(BLOCKS)["text"].split()
     assert ranked(run(*one_label)) == [("Vienna", 2, 2), ("Germany", 1, 1)]
+    assert "2026-03-03,Vienna,LOC,geonames:2761369,1,1" in run(*by_day).stdout
 
 
 def test_the_manuals_commands_on_a_topic(manual, topics, tmp_path):
     own = {"news": topics.input, "entities": topics.output, "failed": topics.dead_letter}
     own |= {"topic:entities": f"topic:{topics.output}", "localhost:9092": topics.bootstrap}
     own |= {"ner": topics.group}
-    publish, (*worker, _), count = ([own.get(word, word) for word in line] for line in manual[3:])
+    publish, (*worker, _), count = ([own.get(word, word) for word in line] for line in manual[4:])
     run(*publish)
     with Process([*ORTHONER, *worker], tmp_path / "log") as process:
         topics.wait_until_committed(process)

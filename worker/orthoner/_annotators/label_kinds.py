@@ -1,5 +1,7 @@
 """Other models and users' lists have other words for PER, LOC and ORG."""
 
+from functools import lru_cache
+
 from orthoner._text.words import word_set
 
 _KINDS = {
@@ -9,6 +11,7 @@ _KINDS = {
 }
 
 
+@lru_cache(1024)
 def kind_of(label: str) -> str:
     """PER, LOC or ORG for any usual word for them, and else the label."""
     return _KINDS.get(label.upper(), label)

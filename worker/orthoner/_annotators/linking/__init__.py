@@ -1,1 +1,1 @@
-"""`--link`: names joined within a document, and places found in GeoNames."""
+"""`--link`: names joined within a document, and ids for places and organisations."""

@@ -12,7 +12,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from orthoner._annotators.linking.gazetteer import Candidates
+from orthoner._annotators.linking.additions import Candidates
 from orthoner._annotators.linking.table import SCALE, UNITS_IN_DEGREE, Kind, Table
 from orthoner._base.arrays import Bools, Ints, starts_of
 
@@ -94,8 +94,8 @@ class Options:
         self.rows = np.fromiter(chain(*own), np.int64, len(self.questions))
         self._firsts = starts_of(counts)
         self._documents = np.array([each.document for each in questions])[self.questions]
-        self._places = table.rows[np.abs(self.rows)]
-        self._is = {kind: self._places["kind"] == kind for kind in Kind}
+        self._places = table.rows.take(np.abs(self.rows))
+        self._is = {kind: self._places["kind"] == int(kind) for kind in Kind}
         doubts = np.fromiter(chain(*(each.values() for each in own)), np.float64, len(self.rows))
         self._fixed = {"doubt": doubts} | self._of_places() | self._of_names(table, questions)
 
@@ -195,10 +195,13 @@ class _Level:
 
     def __init__(self, documents: Ints, questions: Ints, areas: Ints) -> None:
         self._has_area = areas > 0
-        _, firsts, self._groups = np.unique(
-            questions << _AREA_BITS | areas, return_index=True, return_inverse=True
-        )
-        self._areas = np.unique((documents << _AREA_BITS | areas)[firsts], return_inverse=True)[1]
+        keys = documents << _AREA_BITS | areas
+        order = np.argsort(keys, kind="stable")  # Questions stay in order.
+        opens_area = np.diff(keys[order], prepend=-1) != 0
+        opens_group = opens_area | (np.diff(questions[order], prepend=-1) != 0)
+        self._groups = np.empty_like(order)  # the candidates of one name in one area
+        self._groups[order] = opens_group.cumsum() - 1
+        self._areas = opens_area[opens_group].cumsum() - 1
 
     def support(self, chances: Numbers) -> Numbers:
         """How many other names of the document lie in each candidate's area.

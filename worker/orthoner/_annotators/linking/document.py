@@ -38,12 +38,16 @@ class DocumentMentions:
         """Those of one of its texts."""
         end, self._has_counties = -math.inf, "ounties" in text
         for entity in entities:
-            plain = plain_text(entity["text"], "html") if is_marked_up else None
-            name = " ".join((plain.text if plain else entity["text"]).split()) or entity["text"]
+            name = entity["text"]
+            if is_marked_up or not name.isalpha():
+                plain = plain_text(name, "html") if is_marked_up else None
+                name = " ".join((plain.text if plain else name).split()) or name
             if entity["origin"] == "rule" or entity["label"] in _AMOUNTS or name[_LONGEST_NAME:]:
                 entity.setdefault("name", name)
                 continue
-            mention = self._mention_of(entity, without_particle(name), text)
+            mention = self._mention_of(
+                entity, name if name.isascii() else without_particle(name), text
+            )
             if entity["start"] - end <= _LONGEST_GAP:
                 left, before = self.placed[-1]
                 self._note_neighbours(before, text[left["end"] : entity["start"]].strip(), mention)

@@ -1,15 +1,10 @@
 """The places that a name may mean, however it is inflected, abbreviated or addressed."""
 
-import tomllib
-from collections import defaultdict
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from hashlib import blake2b
-from importlib.resources import files
 
-import numpy as np
-import regex
-
+from orthoner._annotators.linking.additions import Additions, Candidates
 from orthoner._annotators.linking.mentions import Link
 from orthoner._annotators.linking.spelling import (
     CACHED_NAMES,
@@ -31,55 +26,50 @@ from orthoner._annotators.linking.table import (
 )
 from orthoner._annotators.linking.transcriptions import outline
 from orthoner._annotators.lists.common_words import is_common_word
-from orthoner._base.settings import listed
-
-# Rows of the table, each with a doubt: at 1 the name is a tenth as likely as the place's own. Row 0
-# is whatever the table lacks, and a negative row a part of that place, as East London is.
-Candidates = dict[int, float]
 
 # By Naming. English has few names of its own for a place, so there an alias counts for less.
 _DOUBTS, _ENGLISH_DOUBTS = (0, 0, 0.3, 2, 2.5, 1.5), (0, 0.3, 1, 2.5, 2.5, 6)
-_INFLECTED, _OUTLINED, _POSTAL_CODE = 0.8, 1.0, 0.7
+_INFLECTED, _OUTLINED, _ADDRESSED = 0.8, 1.0, -3.0
+_OWN = int(Naming.OWN)  # An enum's member is slow to fetch.
 _ALIASES = (Naming.SIMILAR, Naming.FOREIGN, Naming.ODD)
-_ADDRESSED, _PREFERRED, _UNLISTED = -3.0, -1.0, -4.0
 # The least size of a place that a guess at the base form finds, and a code such as ROM.
 _LEAST_FOR_GUESS, _LEAST_FOR_CODE = 4.3 * SCALE, 5.9 * SCALE
 _CODE_LETTERS, _MOST_WORDS, _MOST_UNSPACED = 3, 6, 12
 
 # What a span may take in beside the name.
-_ARTICLE = regex.compile(r"^(?:[Tt]he |l[aeo]s? |d(?:ie|e[mnr]) |[Ll]['’]|ประเทศ|کشور )")
-_TOWN_WORD = regex.compile(
+_ARTICLE = re.compile(r"^(?:[Tt]he |l[aeo]s? |d(?:ie|e[mnr]) |[Ll]['’]|ประเทศ|کشور )")
+_TOWN_WORD = re.compile(
     r"(?i)^(?:(?:city|town|village|borough) of|ciudad de|ville de|stadt|город\w{0,2}|مدينة) "
     r"|^downtown | (?-i:city|town|village)$|(?<=..)[市시]$"
 )
-_AREA_WORD = regex.compile(
+_AREA_WORD = re.compile(
     r"(?i)^(?:(?:state|province|county) of|(?:estado|état|provinc\w+|r[eé]gi[oó]n) d[ei]"
     r"|bundesstaat|provinz|region|штат\w{0,2}|провинци\w{1,2}) "
     r"| (?:state|province|region|county|prefecture|governorate|oblast|district|eyaleti)$"
 )
-_DIRECTION = regex.compile(
+_DIRECTION = re.compile(
     r"(?i)^(?:(?:north|south)-?(?:east|west)?(?:ern)?|(?:east|west)(?:ern)?|central|greater) "
 )
-_ADJECTIVE_ENDING = regex.compile(r"(?<=\w{4})(?:e[mnrs]?|[aio]s?|s|ne?s?|in|innen)$")
+_NAMING_DIRECTIONS = ("North ", "South ", "East ", "West ", "Central ", "Greater ")
+_ADJECTIVE_ENDING = re.compile(r"(?<=\w{4})(?:e[mnrs]?|[aio]s?|s|ne?s?|in|innen)$")
 
 
 class Gazetteer:
     def __init__(self) -> None:
         self.table = Table()
-        text = files(__package__).joinpath("places.toml").read_text("utf-8")
-        self.version = blake2b((self.table.version + text).encode(), digest_size=6).hexdigest()
+        additions = Additions(self.table)
+        self.source = self.table.version + additions.text  # all that its answers depend on
+        self._added, self._abbreviations = additions.names, additions.abbreviations
         self._kinds, self._sizes, *self._holders = (
             self.table.rows[each].data for each in ("kind", "size", "county", "region", "country")
         )
         self._regions = self._holders[1]
-        added = tomllib.loads(text)
-        self._added = self._added_names(added)
-        self._abbreviations = self._abbreviated(added)
         self.candidates = lru_cache(CACHED_NAMES)(self._candidates)
         self.spelled_as = lru_cache(CACHED_NAMES)(self._spelled_as)
         self.nationality = lru_cache(CACHED_NAMES)(self._nationality)
         self.place_within = lru_cache(CACHED_NAMES)(self._place_within)
         self._is_own_name = lru_cache(CACHED_NAMES)(self._find_is_own_name)
+        self._is_word_of_name = lru_cache(CACHED_NAMES)(self._find_is_word_of_name)
         self.link_to = lru_cache(CACHED_NAMES)(self._link_to)
         self._codes = {row: code for code, row in self.table.row_of_code.items()}
 
@@ -106,15 +96,14 @@ class Gazetteer:
         if direction and all(self._kinds[row] == Kind.TOWN for row in found):
             parts = self._parts(name[direction.end() :], direction[0], lang)
             # East Lansing is itself the part of Lansing that it might be.
-            regions = {self._regions[row] for row in found}
-            return {
-                row: parts[row] for row in parts if self._regions[abs(row)] not in regions
-            } | found
+            own = {self._regions[row] for row in found}
+            apart = (row for row in parts if self._regions[abs(row)] not in own)
+            return {row: parts[row] for row in apart} | found
         return found or self._with_kind(name, lang) or self._addressed(name, lang)
 
     def _parts(self, whole: str, direction: str, lang: str) -> Candidates:
-        """Eastern Ukraine counts as Ukraine. East London and West Germany have ids of their own."""
-        is_loose = direction.islower() or len(direction) > len("Central ") or "ern" in direction
+        """Eastern Ukraine counts as Ukraine, but West Germany is not Germany."""
+        is_loose = direction.title() not in _NAMING_DIRECTIONS or direction.islower()
         return {
             row if is_loose and self._kinds[row] in (Kind.COUNTRY, Kind.REGION) else -row: doubt
             for row, doubt in self._named(whole, lang).items()
@@ -141,24 +130,27 @@ class Gazetteer:
 
     def _with_inflected(self, found: Candidates, words: Sequence[str], lang: str) -> Candidates:
         guesses: Candidates = {}
-        for base in uninflected_spellings(words, lang, self._is_word_of_name):
+        bases = uninflected_spellings(words, lang, self._is_word_of_name)
+        for base in (each for each in bases if self.table.has(each) or each in self._added):
             for row, doubt in self._guessed(base, lang, _INFLECTED).items():
                 guesses[row] = min(doubt, guesses.get(row, doubt))
+        if not guesses:
+            return found
         kinds = {self._kinds[r] for r in guesses if guesses[r] == _INFLECTED and self._is_large(r)}
         if Kind.COUNTRY in kinds:  # Panamy is of Panama, though Paris is called Paname.
-            return {
-                row: each for row, each in guesses.items() if self._kinds[row] < Kind.TOWN
-            } | found
-        if Kind.TOWN in kinds:  # A city's region often has its name in the genitive.
+            guesses = {row: guesses[row] for row in guesses if self._kinds[row] != Kind.TOWN}
+        elif Kind.TOWN in kinds:  # A city's region often has its name in the genitive.
             found = {row: each for row, each in found.items() if self._kinds[row] != Kind.REGION}
         return guesses | found
 
     def _spelled(self, spelling: str, lang: str) -> Candidates:
+        if not (named := self.table.named(spelling)) and spelling not in self._added:
+            return {}
         doubts = _ENGLISH_DOUBTS if lang == "en" else _DOUBTS
         found: Candidates = {}
         is_taken = False  # as a large place's own name: Iraq is also an old alias of a town
-        for row, naming in self.table.named(spelling):
-            if naming == Naming.OWN:
+        for row, naming in named:
+            if naming == _OWN:
                 found[row], is_taken = 0, is_taken or self._is_large(row)
             elif naming == Naming.FOREIGN and (row, 0) in self.table.named(f"{lang}:{spelling}"):
                 found[row] = 0
@@ -188,7 +180,7 @@ class Gazetteer:
     def _addressed(self, name: str, lang: str) -> Candidates:
         """A place and the area around it in one span, as in "Austin Texas" and 广东省深圳市."""
         for inner, outer in _address_parts(name):
-            if areas := self.abbreviated(outer) or self._named(outer, lang):
+            if areas := self.abbreviated(outer) or self.spelled_as(outer, lang):
                 places = self._named(inner, lang) or self._with_kind(inner, lang)
                 if held := self.held_by(places, areas):
                     return {row: places[row] + _ADDRESSED for row in held}
@@ -201,9 +193,9 @@ class Gazetteer:
         if lang != "en" and spelling and " " not in word:
             stem = _ADJECTIVE_ENDING.sub("", spelling)
             forms += (*bases_of(spelling, lang), stem, f"{stem}o", f"{stem}e")
-        for form in forms:
-            if found := self._spelled(f"{NATIONALITY}{lang}:{form}", lang):
-                return found
+        for key in (f"{NATIONALITY}{lang}:{form}" for form in forms):
+            if self.table.has(key) or key in self._added:
+                return self._spelled(key, lang)
         return {}
 
     def _place_within(self, name: str, lang: str) -> tuple[str, Candidates] | None:
@@ -218,7 +210,7 @@ class Gazetteer:
     def _find_is_own_name(self, name: str, lang: str) -> bool:
         """An everyday word counts only if a region or a country is called so."""
         named = self.table.named(spelling_of(words_of(name)))
-        kinds = [self._kinds[row] for row, naming in named if naming == Naming.OWN]
+        kinds = [self._kinds[row] for row, naming in named if naming == _OWN]
         return bool(kinds) and (min(kinds) <= Kind.REGION or not is_common_word(name, lang))
 
     def _settles_name(self, row: int) -> bool:
@@ -229,11 +221,10 @@ class Gazetteer:
         return self._kinds[row] == Kind.TOWN and self._is_large(row)
 
     def _is_large(self, row: int) -> bool:
-        is_minor = self._kinds[row] >= Kind.REGION
-        return not is_minor or self._sizes[row] >= _LEAST_FOR_CODE
+        return self._sizes[row] >= _LEAST_FOR_CODE  # as every country is
 
-    def _is_word_of_name(self, word: str) -> bool:
-        return bool(self.table.named(WORD_OF_NAME + word))
+    def _find_is_word_of_name(self, word: str) -> bool:
+        return self.table.has(WORD_OF_NAME + word)
 
     def _link_to(self, row: int) -> Link:
         number, country, region, _, *position = self.table.rows[row].item()[:6]
@@ -244,37 +235,6 @@ class Gazetteer:
         if position[0] != NO_POSITION:
             link["latitude"], link["longitude"] = (each / UNITS_IN_DEGREE for each in position)
         return link
-
-    def _added_names(self, added: dict[str, dict[str, str]]) -> dict[str, dict[str, Candidates]]:
-        """By spelling, and then by language."""
-        named = [(0, text, _UNLISTED) for text in added["unlisted"].values()]
-        named += ((self._row_of(code), text, 0) for code, text in added["names"].items())
-        named += ((self._row_of(code), text, _PREFERRED) for code, text in added["usual"].items())
-        found: dict[str, dict[str, Candidates]] = defaultdict(lambda: defaultdict(dict))
-        for row, text, doubt in named:
-            for lang, _, name in (each.rpartition(":") for each in listed(text)):
-                found[spelling_of(words_of(name))][lang][row] = doubt
-        for code, text in added["nationalities"].items():
-            for word in (each + ending for each in listed(text) for ending in ("", "s")):
-                found[f"{NATIONALITY}en:{spelling_of(words_of(word))}"][""][self._row_of(code)] = 0
-        return found
-
-    def _row_of(self, code: str) -> int:
-        """By ISO code or GeoNames id."""
-        if not code.isdigit():
-            return self.table.row_of_code[code]
-        return int(np.flatnonzero(self.table.rows["number"] == int(code))[0])
-
-    def _abbreviated(self, added: dict[str, dict[str, str]]) -> dict[str, Candidates]:
-        found: dict[str, Candidates] = defaultdict(dict)
-        for code, row in self.table.row_of_code.items():
-            if code.startswith(("US-", "CA-", "AU-", "BR-")):  # Their addresses end in such codes.
-                found[code[3:]][row] = _POSTAL_CODE * (3 if code.startswith("BR-") else 1)
-        for code, text in added["abbreviations"].items():
-            for letters in (each.replace(".", "") for each in listed(text)):
-                for form in {letters, letters.upper()}:
-                    found[form][self.table.row_of_code[code]] = _POSTAL_CODE * form.isupper()
-        return found
 
 
 def _address_parts(name: str) -> Iterator[Sequence[str]]:

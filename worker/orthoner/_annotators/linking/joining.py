@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from orthoner._annotators.linking.mentions import Mention, could_spell, is_same, is_short_for
-from orthoner._annotators.linking.spelling import bases_in_name
+from orthoner._annotators.linking.spelling import bases_in_name, stable_part
 
 # These keep the time linear. Past them, a name joins only its repeats.
 _MOST_NAMESAKES, _MOST_WORDS = 16, 12
@@ -12,7 +12,7 @@ _MOST_NAMESAKES, _MOST_WORDS = 16, 12
 
 def join(mentions: Sequence[Mention], glosses: Mapping[Mention, Mention], lang: str) -> None:
     """`glosses` pairs neighbours, of which one is in brackets."""
-    heads = _heads(_alike(mentions), lang)
+    heads = _heads(_alike(mentions, lang), lang)
     if acronyms := {each: each.acronym for each in mentions if each.acronym}:
         heads = {each: heads.get(each, each) for each in mentions}
         _join_acronyms(heads, acronyms, glosses)
@@ -50,14 +50,20 @@ def _speaks_for(known: Mention, head: Mention, lang: str) -> bool:
     )
 
 
-def _alike(mentions: Sequence[Mention]) -> list[Mention]:
+def _alike(mentions: Sequence[Mention], lang: str) -> list[Mention]:
     """Leaves out the many that share nothing with any other."""
-    seen: set[str] = set()
-    shared: set[str] = set()
-    for each in mentions:
-        shared |= seen & each.parts
-        seen |= each.parts
-    return [each for each in mentions if not shared.isdisjoint(each.parts)] if shared else []
+    firsts: dict[tuple[object, ...], Mention] = {}
+    alike = {}
+    for mention in mentions:
+        label, words = mention.label, mention.words
+        if lang != "en":
+            parts: Iterable[object] = map(stable_part, words)
+        else:  # It has no endings, and only these two have short forms.
+            parts = words if label in ("PER", "ORG") else [words]
+        for part in parts:
+            if (first := firsts.setdefault((label, part), mention)) is not mention:
+                alike[first] = alike[mention] = True
+    return list(alike)
 
 
 def _heads(mentions: Sequence[Mention], lang: str) -> dict[Mention, Mention]:
@@ -91,19 +97,22 @@ def _bases(mention: Mention, lang: str) -> list[tuple[str, ...]]:
     """For each word, what a name that it joins must have too."""
     if mention.is_unspaced:
         return [(word[0], word) for word in mention.words]
+    if lang == "en":
+        return [(word,) for word in mention.words]
     return list(bases_in_name(mention.words, lang))
 
 
 def _fullest_first(mention: Mention) -> tuple[object, ...]:
     """Of as many words: spelled out, then without an ending, then with `Inc`, then not shouted."""
     sizes, text = list(map(len, mention.words)), mention.text
-    letters = -sum(sizes) if mention.is_unspaced else sum(sizes)
+    is_unspaced = mention.is_unspaced
+    letters = -sum(sizes) if is_unspaced else sum(sizes)
     return (
         -len(sizes),
         sizes.count(1),
         letters,
         -text.count(" "),
-        -len(text) * mention.is_unspaced,
+        -len(text) * is_unspaced,
         not text.istitle(),
         len(text),
         text,

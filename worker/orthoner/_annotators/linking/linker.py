@@ -19,10 +19,10 @@ class Linker:
     labels = ()
 
     def __init__(self) -> None:
-        self.gazetteer = Gazetteer()
-        self._organisations = Organisations(self.gazetteer.table)
-        versions = self.gazetteer.version + self._organisations.version
-        self.version = blake2b(versions.encode(), digest_size=6).hexdigest()
+        self._gazetteer = Gazetteer()
+        self._organisations = Organisations(self._gazetteer.table)
+        sources = self._gazetteer.source + self._organisations.source
+        self.version = blake2b(sources.encode(), digest_size=6).hexdigest()
 
     def annotate(self, batch: DocumentBatch, results: Sequence[Result]) -> None:
         for result in results:
@@ -30,7 +30,7 @@ class Linker:
         documents = [each for each in mentions_in(batch, results) if each.placed]
         for document in documents:
             self._organisations.link_names(document)
-        link_places(self.gazetteer, documents)
+        link_places(self._gazetteer, documents)
         for document in documents:
             if len(document.mentions) > 1:
                 join(list(document.mentions.values()), document.glosses, document.lang)

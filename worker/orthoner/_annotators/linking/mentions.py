@@ -42,8 +42,8 @@ Link = Mapping[str, str | float]  # fields for an entity
 
 
 @lru_cache(CACHED_NAMES)
-def identity(text: str, label: str) -> tuple[tuple[str, ...], frozenset[str]]:
-    """The words that tell a name from others, so not `Inc` or `Mrs`, and their stable parts."""
+def identity(text: str, label: str) -> tuple[str, ...]:
+    """The words that tell a name from others, so not `Inc` or `Mrs`."""
     if label == "ORG" and text > "\u3000":
         text = _UNSPACED_LEGAL_FORM.sub("", text)
     if label == "PER" and not text.isascii():
@@ -53,7 +53,7 @@ def identity(text: str, label: str) -> tuple[tuple[str, ...], frozenset[str]]:
         words = tuple(word for word in words if word not in _LEGAL_FORMS) or words
     while label == "PER" and words[1:] and words[0] in _TITLES:
         words = words[1:]
-    return words, frozenset(map(stable_part, words))
+    return words
 
 
 def without_particle(name: str) -> str:
@@ -63,13 +63,14 @@ def without_particle(name: str) -> str:
 class Mention:
     """All entities of a document with this text and label. `order` counts up through it."""
 
+    is_used_as_place = False  # whatever its label: in Henderson
+    score = 0.0  # the best of its entities'
+
     def __init__(self, text: str, label: str, order: int, link: Link | None) -> None:
         self.text, self.label, self.order, self.link = text, label, order, link
-        self.words, self.parts = identity(text, label)
+        self.words = identity(text, label)
         self.acronym = _acronym(text) if text[-1].isupper() or text[-1] == "." else ""
         self.place_name = text  # with a word beside the span that belongs to it: Washington state
-        self.is_used_as_place = False  # whatever its label: in Henderson
-        self.score = 0.0  # the best of its entities'
         self.is_settled = link is not None  # by a list, or by an acronym's full name
 
     @property
@@ -123,6 +124,8 @@ def is_short_for(short: Mention, full: Mention, lang: str) -> bool:
 
 def _is_part_of_person(short: Sequence[str], full: Sequence[str], lang: str) -> bool:
     """Only the last word may come after a gap: George W. Bush is not George H. W. Bush."""
+    if len(short) == 1 and short[0] in full:  # by far the commonest case
+        return True
     *first, last = short
     if first and full[-1] in GENERATIONS and last != full[-1]:
         return False

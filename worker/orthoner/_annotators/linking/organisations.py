@@ -2,7 +2,6 @@
 
 import tomllib
 from functools import lru_cache
-from hashlib import blake2b
 from importlib.resources import files
 
 from orthoner._annotators.linking.document import DocumentMentions
@@ -24,12 +23,12 @@ _LONGEST_CODE = 3  # Such a short name holds only in capitals: WHO, but not Who.
 class Organisations:
     def __init__(self, table: Table) -> None:
         self._table = table
-        text = files(__package__).joinpath("organisations.toml").read_text("utf-8")
-        self.version = blake2b(text.encode()).hexdigest()
+        self.source = files(__package__).joinpath("organisations.toml").read_text("utf-8")
         self._listed: dict[tuple[str, str], Link] = {}  # by spelling and language
         self._words: set[str] = set()
         self._openings: set[str] = set()
-        groups = tomllib.loads(text)
+        self._first_words: set[tuple[str, ...]] = set()
+        groups = tomllib.loads(self.source)
         self._bodies = {f"wikidata:{item}" for item in groups["bodies"]}
         for item, names in (groups["bodies"] | groups["others"]).items():
             self._add(item, listed(names))
@@ -47,6 +46,8 @@ class Organisations:
                 self._link(mention, document.lang)
 
     def _link(self, mention: Mention, lang: str) -> None:
+        if mention.label != "ORG" and lang == "en" and mention.words[:1] not in self._first_words:
+            return
         if not (link := self._found(mention.text, mention.words, mention.label == "ORG", lang)):
             return
         is_sure = mention.score >= LEAST_AGREEMENT or mention.acronym
@@ -73,8 +74,9 @@ class Organisations:
     def _add(self, item: str, names: list[str]) -> None:
         link = {"name": names[0], "id": f"wikidata:{item}"}
         for languages, _, name in (each.rpartition(":") for each in names):
-            words = identity(name, "ORG")[0]
+            words = identity(name, "ORG")
             self._words.update(map(without_accents, words))
+            self._first_words.add(words[:1])
             self._openings.add(stable_part(words[0]))
             for lang in languages.split("/"):
                 self._listed[spelling_of(words), lang] = link

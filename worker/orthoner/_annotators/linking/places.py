@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from orthoner._annotators.linking.additions import Candidates
 from orthoner._annotators.linking.choice import Question, chosen_rows
 from orthoner._annotators.linking.document import DocumentMentions
-from orthoner._annotators.linking.gazetteer import Candidates, Gazetteer
+from orthoner._annotators.linking.gazetteer import Gazetteer
 from orthoner._annotators.linking.mentions import Mention
 from orthoner._annotators.linking.table import Kind
 from orthoner._annotators.lists.common_words import is_common_word
@@ -12,6 +13,7 @@ from orthoner._annotators.lists.common_words import is_common_word
 _OTHER_LABEL = 0.5  # the doubt of a place that the model took for something else
 # French and Finn may be people's names, and Cypriot hardly.
 _NATIONALITY_ENDINGS = ("ian", "ans", "can", "kan", "ean", "ese", "iot")
+_PLACE_ENDINGS = (".", *_NATIONALITY_ENDINGS)
 
 
 def link_places(gazetteer: Gazetteer, documents: Sequence[DocumentMentions]) -> None:
@@ -44,8 +46,9 @@ class _Questions:
             return
         for mention, after in document.addresses:
             self._note_address(mention.place_name, after)
-        for mention in (each for each in others if each.label != "PER" and " " in each.text):
-            if found := gazetteer.place_within(mention.text, self._lang):
+        for mention in others if self._lang == "en" else ():
+            is_long = mention.label != "PER" and " " in mention.text
+            if is_long and (found := gazetteer.place_within(mention.text, self._lang)):
                 self._ask(*found)
         # The model takes many a town for a person. A person would have been named in full.
         for mention in (each for each in others if each.label == "PER"):
@@ -67,6 +70,8 @@ class _Questions:
         label, gazetteer = mention.label, self._gazetteer
         if label in ("MISC", "NORP"):
             return gazetteer.nationality(name, self._lang) or self._doubted(name)
+        if label == "PER" and not mention.is_used_as_place and not name.endswith(_PLACE_ENDINGS):
+            return {}
         if label not in ("PER", "ORG") or mention.text.lower() in self._personal:
             return {}
         # An organisation of one word is rather a club: Barcelona.

@@ -1,5 +1,6 @@
 """A name as the words that decide whether it is the same as another."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
@@ -16,9 +17,11 @@ CACHED_NAMES = 20_000
 _MOST_FORMS, _MOST_WORDS = 100, 4
 
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+[+#]*")  # C++ is not C#.
+_ASCII_WORD = re.compile(r"[a-z0-9]+[+#]*")  # the same, and several times as fast
 _AFTER_APOSTROPHE = regex.compile(r"(?<=\w\w)['’:]\p{Ll}{0,7}$")  # Merkel's, İzmir'den, EU:n
-_ADJECTIVE = regex.compile(r"(\w{3,}e)[mnrs]?")
-_ACCENT = regex.compile("[\u0300-\u036f]")
+_ADJECTIVE = re.compile(r"(\w{3,}e)[mnrs]?")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_MARKED = re.compile("[\u0300-\u036fłøđħ]")
 _FOLDED_POINTS = range(0xDF, 0x2000)
 _ALSO_SAME = {"\u0307": "", "ى": "ي", "\u0640": "", "ʻ": "", "ʼ": " "}
 _STROKED = str.maketrans("łøđħ", "lodh")
@@ -28,26 +31,26 @@ _FIRST_LOOSELY_SPACED = "\u0590"  # From Hebrew on, writers put spaces in a name
 
 def words_of(name: str) -> tuple[str, ...]:
     """In lower case and folded, without punctuation."""
-    is_ascii = name.isascii()
-    is_plain = name.replace(" ", "").isalpha() and (
-        is_ascii or unicodedata.is_normalized("NFKC", name)
-    )
-    lower = (name if is_plain else normal_form(name)).lower()
-    letters = lower if is_ascii else lower.translate(_folding())
+    is_letters = name.replace(" ", "").isalpha()
+    if name.isascii():
+        return tuple(name.lower().split() if is_letters else _ASCII_WORD.findall(name.lower()))
+    is_plain = is_letters and unicodedata.is_normalized("NFKC", name)
+    letters = (name if is_plain else normal_form(name)).lower().translate(_folding())
     return tuple(letters.split() if is_plain else _WORD.findall(letters))
 
 
 def spelling_of(words: Sequence[str]) -> str:
     """The form in which tables hold a name. "De Kalb" is "DeKalb", but "Casa Blanca" two words."""
-    if len(words) < 2:
-        return without_accents("".join(words))
-    words = [_SHORTENED.get(word, word) for word in words]
-    is_spaced = words[0] < _FIRST_LOOSELY_SPACED and min(map(len, words)) > 2
-    return without_accents((" " if is_spaced else "").join(words))
+    is_spaced = False
+    if len(words) > 1:
+        words = list(map(_SHORTENED.get, words, words))
+        is_spaced = words[0] < _FIRST_LOOSELY_SPACED and min(map(len, words)) > 2
+    joined = (" " if is_spaced else "").join(words)
+    return joined if joined.isascii() else without_accents(joined)
 
 
 def without_accents(word: str) -> str:
-    if word.isascii():
+    if word.isascii() or (unicodedata.is_normalized("NFD", word) and not _MARKED.search(word)):
         return word
     bare = _ACCENT.sub("", unicodedata.normalize("NFD", word)).translate(_STROKED)
     return unicodedata.normalize("NFC", bare)

@@ -38,6 +38,7 @@ KEY_BYTES = 5
 
 _LAYOUT = 3  # of the files in the cache
 _BUCKET_BITS = 20  # Keys that agree in so many first bits share a bucket.
+_BUCKET_SHIFT = 8 * KEY_BYTES - _BUCKET_BITS
 _ARRAYS = ("rows", "names", "name_ends", "buckets", "keys", "ends", "owners", "namings")
 
 
@@ -91,13 +92,22 @@ class Table:
 
     def named(self, spelling: str) -> list[tuple[int, int]]:
         """The row and the `Naming` of each thing with that name, the surest first."""
+        if (at := self._place_of(spelling)) < 0:
+            return []
+        first, end = self._ends[at], self._ends[at + 1]
+        return list(zip(self._owners[first:end], self._namings[first:end], strict=True))
+
+    def has(self, spelling: str) -> bool:
+        return self._place_of(spelling) >= 0
+
+    def _place_of(self, spelling: str) -> int:
         key = key_of(spelling)
-        bucket = key >> (8 * KEY_BYTES - _BUCKET_BITS)
-        for at in range(self._buckets[bucket], self._buckets[bucket + 1]):
+        at, end = self._buckets[key >> _BUCKET_SHIFT], self._buckets[(key >> _BUCKET_SHIFT) + 1]
+        while at < end:
             if self._keys[at] == key:
-                first, end = self._ends[at], self._ends[at + 1]
-                return list(zip(self._owners[first:end], self._namings[first:end], strict=True))
-        return []
+                return at
+            at += 1
+        return -1
 
     def name_of(self, row: int) -> str:
         return str(self._names[self._name_ends[row] + 1 : self._name_ends[row + 1]], "utf-8")
@@ -114,8 +124,7 @@ def _unpack(folder: Path) -> None:
         (folder / "facts.json").write_bytes(packed["facts"].tobytes())
     order = np.argsort(keys << np.uint64(8) | namings, kind="stable")
     distinct, firsts = np.unique(keys[order], return_index=True)
-    shift = np.uint64(8 * KEY_BYTES - _BUCKET_BITS)
-    sizes = np.bincount((distinct >> shift).astype(np.int64), minlength=2**_BUCKET_BITS)
+    sizes = np.bincount(distinct.astype(np.int64) >> _BUCKET_SHIFT, minlength=2**_BUCKET_BITS)
     arrays: dict[str, NDArray[Any]] = {
         "rows": rows,
         "names": names,

@@ -85,7 +85,8 @@ def _paranames(path: Path, columns: Sequence[int], rows: Iterable[Row]) -> Itera
 def _query_results(path: Path, headings: list[str], rows: Iterator[Row]) -> Iterator[ListedName]:
     sample = list(islice(rows, _SAMPLE_ROWS))
     columns = _QueryColumns(path, headings, [cells for _, cells in sample])
-    aliases, labels = [], set()
+    aliases: list[ListedName] = []
+    labels = set()
     for number, cells in chain(sample, rows):
         own_id, label = _id_in(path, number, cells[columns.item]), columns.label_in(cells)
         # The label service gives the id in place of a name that it lacks.

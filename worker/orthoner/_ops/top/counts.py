@@ -43,8 +43,8 @@ class Counts:
         forms.extend(own)
         mentions.extend(own.values())
         self.samples += ([] for _ in range(len(self.forms) - len(self.samples)))
-        for number in own if result.id is not None else ():
-            if len(self.samples[number]) < SAMPLES:
+        for number in own:
+            if len(self.samples[number]) < SAMPLES and result.id is not None:
                 self.samples[number].append(result.id)
         self._groups.append(self.groups.setdefault(result.group, len(self.groups)))
         self._times.append(result.seconds)

@@ -151,7 +151,7 @@ class _Names:
         claims: dict[Spelling, Counter[Spelling | None]] = defaultdict(Counter)
         for form, documents in counted:
             is_expanded = _is_acronym(form.text) and not _is_acronym(form.name)
-            if is_expanded and (short := self._spellings.get(identity(form.text, "ORG")[0])):
+            if is_expanded and (short := self._spellings.get(identity(form.text, "ORG"))):
                 claims[short.head][self.head_of(form)] += documents
         self._give({part: own for part, own in claims.items() if part.is_acronym})
 
@@ -177,7 +177,7 @@ class _Names:
 
 def _words_of(form: Form) -> Words:
     """Case, punctuation, titles and a company's legal form play no part."""
-    return identity(form.name, kind_of(form.label))[0] or (form.name or " ",)
+    return identity(form.name, kind_of(form.label)) or (form.name or " ",)
 
 
 def _forename(words: Words) -> str:

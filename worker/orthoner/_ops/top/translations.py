@@ -43,14 +43,14 @@ def with_translations_joined(
 def _rows_by_institution(forms: Sequence[Form], rows: Sequence[int]) -> list[list[int]]:
     text = files(__package__).joinpath("institutions.toml").read_text("utf-8")
     numbered = enumerate(tomllib.loads(text)["names"])
-    names = {identity(name, "ORG")[0]: at for at, own in numbered for name in listed(own)}
+    names = {identity(name, "ORG"): at for at, own in numbered for name in listed(own)}
     numbers = {spelling_of(words): number for words, number in names.items()}
     known = {without_accents(word) for words in names for word in words}
     linked = {row for form, row in zip(forms, rows, strict=True) if form.id}
     by_row: dict[int, int] = {}
     for form, row in zip(forms, rows, strict=True):
         if row not in linked and kind_of(form.label) in ("ORG", "LOC", "MISC", "NORP"):
-            words = identity(form.name, "ORG")[0]
+            words = identity(form.name, "ORG")
             bases = uninflected_spellings(words, form.lang, known.__contains__)
             for spelling in filter(numbers.__contains__, (spelling_of(words), *bases)):
                 by_row.setdefault(row, numbers[spelling])
