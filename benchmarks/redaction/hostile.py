@@ -23,6 +23,7 @@ UNITS = [
     *("%25", "%2540", "&amp;", "\\", "\\n", "=\n", "=?a?Q?a?=", "a=b+", "\u200b#", "é\u0301"),
     *(" ", "\n", " \n", "\r\n> ", "-----BEGIN PRIVATE KEY-----", "sk-", "\0#", "# ถนน"),
     *("eyJ-AKIAAAAAAAAAAAAAAAAA-", "a,dob\nx,#\n", "dob,"),
+    "A#-ssn ### St # " * 3 + "\n",
     "# Main St, tel 415-555-####, ssn ### and " * 2 + "\n",
 ]
 

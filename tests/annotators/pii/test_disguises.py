@@ -159,3 +159,9 @@ def test_matches_lie_apart_in_any_text_and_do_not_depend_on_the_batch(texts, mem
         assert edges == sorted(edges)
         assert all(0 <= start < end <= len(text) for start, end, _ in matches)
         assert [matches] == SCANNER.scan([text], ["de"], [member])
+
+
+def test_wraps_are_still_undone_far_into_a_long_mail():
+    line = "As I wrote to you last week, the payment was made with 4012 8888\n8888 1881 at the "
+    [matches] = SCANNER.scan([line * 2100], ["en"])
+    assert [each[2] for each in matches] == ["CARD"] * 2100

@@ -45,7 +45,9 @@ _CARD_LAYOUTS = [
         "8 8",
     )
 ]
-_LAID_OUT = re.compile(rf"[2-689]\d{{3}}(?:\d\d|{_GAP}\d{{3}})")
+_LAID_OUT = re.compile(
+    rf"(?<![A-Za-z])[2-689]\d{{3}}(?:{_GAP}\d{{3}}|\d{{9}}|\d\d{_GAP}\d{{13}}|\d{{4}}{_GAP}\d{{8}})"
+)
 _ISSUED = re.compile(
     r"""4\d{12}(?:\d{3}){0,2}                          # Visa
       | (?:5[1-5]|2[2-7])\d{14}                        # Mastercard, Mir
@@ -88,10 +90,7 @@ def card(scan: ScanText, match: re.Match[str]) -> Iterator[Span]:
     text, start = scan.text, match.start()
     link = scan.before(start)
     is_called = link.has({"card"})
-    is_in_word = text[start - 1 : start].isascii() and text[start - 1 : start].isalpha()
-    if not is_called and (is_in_word or not _LAID_OUT.match(text, start)):
-        return
-    if is_inside_account(text, start):
+    if not (is_called or _LAID_OUT.match(text, start)) or is_inside_account(text, start):
         return
     ends = [each.end() for layout in _CARD_LAYOUTS if (each := layout.match(text, start))]
     for end in [*ends, *_ends_of_groups(text, start)] if is_called else ends:
