@@ -22,6 +22,11 @@ from tests.harness.fault_run import fault_run
 from tests.harness.faults import CLUSTER_FAULTS, FAULTS, GUARANTEES, Plan
 
 _LONGEST_STALL_SECONDS = 15
+_METHOD = """\
+Each fault strikes the workers of both guarantees at once. They have a session time-out of 4 s, a
+transaction time-out of 10 s and `--record-timeout 2`. A stall runs from a record's arrival to its
+reply's, by the brokers' clock. The loss of a broker ends after 6 s, when the cluster gives it up.
+"""
 # Times in 100 faults, for those that take seconds. Each of the others comes once.
 _OFTEN = {
     "cut_connections": 30,
@@ -100,6 +105,7 @@ def main(
     stored = [orjson.loads(each.read_bytes()) for each in folder.glob("part-*.json")]
     found = {name: [Audit(**each[name]) for each in stored] for name in GUARANTEES}
     first, second = map(_column, found.values())
+    print(_METHOD)
     print_table(["", "At least once", "Exactly once"], ([n, first[n], second[n]] for n in first))
     raise typer.Exit(any(_is_harmed(name, each) for name in found for each in found[name]))
 
