@@ -1,12 +1,9 @@
 """The compiled, ONNX and TorchScript copies of one reader, on the same codes."""
 
-import io
-
 import numpy as np
 import pytest
 
 from orthoner._engines.compiled import READ, CompiledEngine
-from orthoner._engines.format2 import with_starts
 from orthoner._engines.loading import load_model
 from orthoner._engines.network import Sentences
 from orthoner._engines.onnx import OnnxEngine
@@ -24,11 +21,9 @@ SENTENCES = Sentences.of(
 
 
 def scripted_emissions(script, codes, lengths):
-    import torch
+    from orthoner_train.export import checks, ragged
 
-    marked = torch.from_numpy(with_starts(codes, lengths)).flatten()
-    with torch.inference_mode():
-        return torch.jit.load(io.BytesIO(script))(marked, torch.tensor([len(marked)])).numpy()
+    return ragged.scripted_emissions(checks.loaded(script), codes, lengths)
 
 
 def assert_close_in_int8(found, exact):

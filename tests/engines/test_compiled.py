@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orthoner._base.kernels.library import RUNNABLE
-from orthoner._engines import format2
+from orthoner._engines import code_input
 from orthoner._engines.compiled import CompiledEngine
 from tests.builds import using_build
 
@@ -46,7 +46,7 @@ def lstm(weights, prefix, inputs):
 
 
 def reference(weights, layers, codes):
-    states = (codes[:, : format2.START_COLUMN] - 128.0) / 127
+    states = (codes[:, : code_input.START_COLUMN] - 128.0) / 127
     for depth in range(layers):
         ahead = list(lstm(weights, f"layers.{depth}.ahead", states))
         back = list(lstm(weights, f"layers.{depth}.back", states[::-1]))[::-1]
@@ -60,7 +60,7 @@ def reference(weights, layers, codes):
 def test_a_reader_of_any_size_gives_the_networks_emissions(shape, lengths, seed):
     chance, lengths = np.random.default_rng(seed), np.array(lengths)
     weights = random_weights(chance, *shape)
-    words = format2.as_bytes(chance.uniform(-1, 1, (9, shape[0])))
+    words = code_input.as_bytes(chance.uniform(-1, 1, (9, shape[0])))
     codes = words[chance.integers(len(words), size=lengths.sum())]
     expected = [reference(weights, shape[2], e) for e in np.split(codes, lengths.cumsum()[:-1])]
     found = CompiledEngine(weights).submit(codes, lengths).result()
@@ -70,7 +70,7 @@ def test_a_reader_of_any_size_gives_the_networks_emissions(shape, lengths, seed)
 def test_what_the_cache_holds_changes_no_emission():
     chance = np.random.default_rng(0)
     weights, lengths = random_weights(chance, 14, 16, 1, 8, 5), np.full(2000, 20)
-    words = format2.as_bytes(chance.uniform(-1, 1, (20_000, 14)))
+    words = code_input.as_bytes(chance.uniform(-1, 1, (20_000, 14)))
     words[::2, :8] = words[1::2, :8]  # Pairs that want one place.
     codes = words[(len(words) * chance.random(lengths.sum()) ** 3).astype(int)]
     engine = CompiledEngine(weights)
@@ -85,6 +85,6 @@ def test_no_sum_overflows_with_weights_and_codes_at_their_largest(sign):
     weights = random_weights(np.random.default_rng(0), 30, 16, 1, 8, 5)
     for way in ("ahead", "back"):
         weights[f"layers.0.{way}.weight_ih_l0"][:] = sign / 30
-    codes = format2.as_bytes(np.ones((3, 30)))
+    codes = code_input.as_bytes(np.ones((3, 30)))
     found = CompiledEngine(weights).submit(codes, np.array([3])).result()
     assert found == pytest.approx(reference(weights, 1, codes), abs=0.06)

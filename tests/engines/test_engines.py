@@ -16,10 +16,10 @@ import trustme
 import orthoner
 from orthoner import UnavailableError
 from orthoner._base.kernels.library import RUNNABLE
-from orthoner._engines.format1 import MAX_BATCH_SIZE
 from orthoner._engines.loading import load_network
 from orthoner._engines.network import Sentences
 from orthoner._engines.probe import INT8_TOLERANCE
+from orthoner._engines.vector_input import MAX_BATCH_SIZE
 from orthoner._model.folder import LARGE_MODEL, ModelFolder
 from orthoner._model.settings import ModelSettings
 from orthoner._ops.local.server import claim_port

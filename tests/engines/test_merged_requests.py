@@ -9,7 +9,7 @@ from google.protobuf import text_format
 from tritonclient.grpc.model_config_pb2 import ModelConfig
 
 from orthoner._base.bundled import bundled
-from orthoner._engines.format2 import INPUT_NAME, OUTPUT_NAME, with_starts
+from orthoner._engines.code_input import INPUT_NAME, OUTPUT_NAME, with_starts
 from orthoner._engines.loading import load_model
 from orthoner._engines.network import Sentences
 from orthoner._engines.triton_channel import ServedModel, TritonChannel, infer_request
@@ -93,8 +93,8 @@ def test_on_triton_a_faulty_request_leaves_the_others_right(linux, name, request
 
 
 def test_older_versions_are_upgraded_to_stand_beside_a_new_one(tmp_path):
+    from orthoner_train.export.exporter import export
     from orthoner_train.export.upgrade import upgrade_versions
-    from orthoner_train.formats import exported
 
     home = shutil.copytree(OLDER / "toy-small", tmp_path / "toy-small")
     config = home / layout.TRITON_CONFIG_FILE
@@ -102,7 +102,7 @@ def test_older_versions_are_upgraded_to_stand_beside_a_new_one(tmp_path):
     upgrade_versions(home)
     assert ModelFolder.open(home).manifest.format == 2
 
-    list(exported(home / "2", tmp_path, None))
+    list(export(home / "2", tmp_path))
     assert_loadable(home)
     assert "max_batch_size: 7" in config.read_text()
     folder = ModelFolder.open(home / "1")

@@ -1,4 +1,4 @@
-"""What a model of format 1 sends to Triton."""
+"""What a model on vectors sends to Triton."""
 
 import numpy as np
 import pytest
@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from tritonclient.grpc.service_pb2 import ModelInferRequest
 
-from orthoner._engines.format1 import (
+from orthoner._engines.triton_channel import ServedModel, infer_request
+from orthoner._engines.vector_input import (
     MAX_REQUEST_BYTES,
     MAX_REQUEST_SENTENCES,
     half_precision,
     plan_buckets,
 )
-from orthoner._engines.triton_channel import ServedModel, infer_request
 
 
 @pytest.mark.parametrize("size", [0, 1, 127, 128, 2**14 - 1, 2**14, 2**21 - 1, 2**21])

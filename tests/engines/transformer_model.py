@@ -74,8 +74,8 @@ def trained_weights():
 
 def write_model(base, repository):
     """As multilingual-xl is shipped: without its TorchScript."""
+    from orthoner_train.export.repository import write_version
     from orthoner_train.export.transformer import serving_files, write_placeholder
-    from orthoner_train.repository import write_version
 
     manifest = Manifest(
         format=MANIFEST_FORMAT,

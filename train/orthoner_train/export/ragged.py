@@ -6,14 +6,14 @@ import torch
 from torch import Tensor, nn
 
 from orthoner._base.arrays import Ints
-from orthoner._engines import format2
+from orthoner._engines import code_input
 from orthoner._engines.engine import Codes, Emissions
 
 
 class RequestBounds(nn.Module):
     """Keeps apart the requests that Triton has merged, whatever their clients sent."""
 
-    start_column: Final[int] = format2.START_COLUMN
+    start_column: Final[int] = code_input.START_COLUMN
 
     def __init__(self, reader: nn.Module, width: int) -> None:
         """`reader` takes codes of that width, with a mark where each sentence begins."""
@@ -34,7 +34,7 @@ class RequestBounds(nn.Module):
 @torch.inference_mode()
 def scripted_emissions(script: nn.Module, codes: Codes, lengths: Ints) -> Emissions:
     """Runs a `RequestBounds` as Triton does, on one request."""
-    flat = torch.from_numpy(format2.with_starts(codes, lengths)).flatten()
+    flat = torch.from_numpy(code_input.with_starts(codes, lengths)).flatten()
     emissions: Emissions = script(flat, torch.tensor([[len(flat)]], dtype=torch.int32)).numpy()
     return emissions
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import PackedSequence
 
-from orthoner._engines import format2, piece_encoder
+from orthoner._engines import code_input, piece_encoder
 from orthoner._model.base_weights import AdaptedBase
 from orthoner._model.manifest import Base
 from orthoner._model.vectors.table import Vectors
@@ -67,7 +67,7 @@ class RaggedTransformer(nn.Module):
     with one long one.
     """
 
-    start_column: Final[int] = format2.START_COLUMN
+    start_column: Final[int] = code_input.START_COLUMN
     id_column: Final[int] = piece_encoder.ID_COLUMN
 
     def __init__(self, base: Base, weights: AdaptedBase, reader: Arrays) -> None:

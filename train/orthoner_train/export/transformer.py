@@ -17,8 +17,8 @@ import torch
 from torch import Tensor, nn
 
 from orthoner._base.errors import SetupError, require_extra
+from orthoner._engines.code_input import with_starts
 from orthoner._engines.engine import Emissions
-from orthoner._engines.format2 import with_starts
 from orthoner._engines.network import Encoded, Sentences
 from orthoner._engines.onnx import OnnxEngine, of_equal_length
 from orthoner._engines.piece_encoder import CODE_WIDTH, PieceEncoder

@@ -1,12 +1,12 @@
 """The `config.pbtxt` that all versions of a model share."""
 
-from orthoner._engines import format1, format2, piece_encoder
+from orthoner._engines import code_input, piece_encoder, vector_input
 from orthoner._model.manifest import Manifest
 from orthoner._text.features import FEATURE_COLUMNS
 
 REQUEST_SIZES = (
     'batch_input { target_name: "counts__1" kind: BATCH_ELEMENT_COUNT data_type: TYPE_INT32 '
-    f'source_input: "{format2.INPUT_NAME}" }}'
+    f'source_input: "{code_input.INPUT_NAME}" }}'
 )
 PLACEHOLDER_VERSION = "0"
 _MOST_PIECE_REQUESTS = 32
@@ -38,7 +38,7 @@ def takes_request_sizes(manifest: Manifest) -> bool:
 def code_width(manifest: Manifest) -> int:
     if manifest.encoder == "transformer":
         return piece_encoder.CODE_WIDTH
-    return int(manifest.network["encoder"]["code"]) + len(format2.PINS)
+    return int(manifest.network["encoder"]["code"]) + len(code_input.PINS)
 
 
 def placeholder_config(name: str) -> str:
@@ -62,22 +62,23 @@ def _padded(dimension: int) -> list[str]:
             f"data_type: TYPE_INT32 dims: [ {width}, {FEATURE_COLUMNS} ]",
             "data_type: TYPE_INT32 dims: [ 1 ]",
         )
-        return dict(zip(format1.INPUT_NAMES, layouts, strict=True))
+        return dict(zip(vector_input.INPUT_NAMES, layouts, strict=True))
 
     return [
-        f"max_batch_size: {format1.MAX_BATCH_SIZE}",
+        f"max_batch_size: {vector_input.MAX_BATCH_SIZE}",
         "",
         *(f'input {{ name: "{key}" {layout} }}' for key, layout in inputs(-1).items()),
         "# The number of tags may differ between versions.",
-        f'output {{ name: "{format1.OUTPUT_NAME}" data_type: TYPE_FP32 dims: [ -1, -1 ] }}',
+        f'output {{ name: "{vector_input.OUTPUT_NAME}" data_type: TYPE_FP32 dims: [ -1, -1 ] }}',
         *_SERVING,
         *(line for size, width in _WARM_UPS for line in _warm_up(size, width, inputs(width))),
     ]
 
 
 def _ragged(manifest: Manifest) -> list[str]:
-    source, target, tags = format2.INPUT_NAME, format2.OUTPUT_NAME, 2 * len(manifest.labels) + 1
-    kind, width, most = "TYPE_UINT8", code_width(manifest), format2.MAX_BATCH_SIZE
+    source, target = code_input.INPUT_NAME, code_input.OUTPUT_NAME
+    tags = 2 * len(manifest.labels) + 1
+    kind, width, most = "TYPE_UINT8", code_width(manifest), code_input.MAX_BATCH_SIZE
     if manifest.encoder == "transformer":
         kind, tags, most = "TYPE_INT32", 2 * tags, _MOST_PIECE_REQUESTS
     return [

@@ -1,8 +1,9 @@
-"""Models of format 2: the worker encodes words, and every engine reads the same bytes.
+"""What the engines take for a model whose encoder is `codes`: the same bytes for each of them.
 
 A code is its numbers in steps around 128, then a byte of 0 and one of 255. Those two pin the range
 by which ONNX Runtime scales a batch. On the way to Triton, the first also marks where a sentence
-begins, so that a request is one tensor and merges with any other.
+begins, so that a request is one tensor and merges with any other. A transformer's pieces travel
+in the same way.
 """
 
 import numpy as np

@@ -1,4 +1,4 @@
-// The reader of format 2 in int8: residual BiLSTM layers and a head. compiled.py packs its weights.
+// The reader of codes in int8: residual BiLSTM layers and a head. compiled.py packs its weights.
 // A few sentences of like length go through all layers together, so that their data stays cached.
 #ifdef __AVX2__
 

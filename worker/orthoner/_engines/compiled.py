@@ -1,4 +1,4 @@
-"""The in-process engine for format 2 in int8: a kernel of our own, on x86 with AVX2."""
+"""The in-process engine for a BiLSTM on codes, in int8: a kernel of our own, on x86 with AVX2."""
 
 from concurrent.futures import Future
 from typing import Any, NamedTuple
@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from orthoner._base.arrays import Floats, Ints, starts_of
 from orthoner._base.kernels.library import Kernel
+from orthoner._engines.code_input import CODE_STEPS, CODE_ZERO, PINS
 from orthoner._engines.engine import Codes, Emissions, computed
-from orthoner._engines.format2 import CODE_STEPS, CODE_ZERO, PINS
 from orthoner._model.word_inputs import Arrays
 
 _PANEL, _QUAD, _RUN, _LANES, _CACHE_LINE = 64, 4, 16, 16, 64
@@ -24,8 +24,6 @@ READ = Kernel("read_sentences", *_MODEL, *_CACHE, np.uint8, np.int64, np.int64, 
 
 
 class CompiledEngine:
-    is_quantised = True
-
     def __init__(self, weights: Arrays) -> None:
         """`weights` are those of the folder's reader file."""
         layers = sum(name.endswith("ahead.weight_hh_l0") for name in weights)

@@ -4,7 +4,7 @@ import math
 from functools import partial
 from typing import NamedTuple
 
-from orthoner._engines import format1, format2
+from orthoner._engines import code_input, vector_input
 from orthoner._engines.compiled import READ, CompiledEngine
 from orthoner._engines.encoding import CodesOf
 from orthoner._engines.engine import Engine
@@ -76,10 +76,10 @@ def _has_same_codes(one: Manifest, other: Manifest) -> bool:
 
 def _word_codes(settings: ModelSettings, folder: ModelFolder) -> CodesOf:
     if folder.manifest.encoder == "codes":
-        return format2.word_codes(folder.arrays(ENCODER_FILE))
+        return code_input.word_codes(folder.arrays(ENCODER_FILE))
     if settings.triton:
-        return format1.packed_codes
-    return format1.graph_codes(folder.read(WORDS_FILE), is_int8(settings, folder.manifest))
+        return vector_input.packed_codes
+    return vector_input.graph_codes(folder.read(WORDS_FILE), is_int8(settings, folder.manifest))
 
 
 def _network(settings: ModelSettings, folder: ModelFolder, encode: Encoder) -> Network:
@@ -111,10 +111,10 @@ def _triton_engine(settings: ModelSettings, manifest: Manifest, encode: Encoder)
     from orthoner._engines.triton import TritonEngine  # gRPC is slow to import.
 
     requests_of = {
-        "vectors": format1.padded_requests,
-        "codes": format2.ragged_requests,
+        "vectors": vector_input.padded_requests,
+        "codes": code_input.ragged_requests,
         "transformer": partial(
-            format2.ragged_requests, size=_REQUEST_PIECES, at_once=_PIECE_REQUESTS_AT_ONCE
+            code_input.ragged_requests, size=_REQUEST_PIECES, at_once=_PIECE_REQUESTS_AT_ONCE
         ),
     }[manifest.encoder]
     return TritonEngine(settings, manifest, ProbeCheck(manifest, encode), requests_of)

@@ -1,4 +1,4 @@
-"""The adapter for models of format 1.
+"""What the engines take for a model whose encoder is `vectors`.
 
 In-process, one graph turns a word into its code and another reads sentences of codes. Triton runs
 both halves at once, so there a word's "code" is its vector and its features, packed side by side.

@@ -19,7 +19,7 @@ class Evidence(TypedDict):
     """`detected` is whether the default detector can name it. `f1` is by corpus.
 
     `by_label` is measured as `measured_by` says, and so is `overall`, which is over people, places
-    and organisations. Models of format 1 record neither.
+    and organisations. The oldest models record neither.
     """
 
     lang: str

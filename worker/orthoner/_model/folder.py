@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
 SMALL_MODEL, LARGE_MODEL, XL_MODEL = "multilingual-small", "multilingual-large", "multilingual-xl"
-FIRST_MODEL = SMALL_MODEL
 MANIFEST_FILE = "manifest.json"
 TORCHSCRIPT_FILE = "model.pt"
 WORDS_FILE = "words.onnx"

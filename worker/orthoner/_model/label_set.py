@@ -24,6 +24,7 @@ class LabelSet:
         numbers = {label: number for number, label in enumerate(self.labels)}
         self._numbers = np.array([numbers.get(own, LEFT_OUT) for own in shown])
         self._members = (self._numbers[:, None] == np.arange(len(self.labels))).astype(np.float32)
+        self.is_vague = np.isin(self.labels, ["MISC", *manifest.coarse])  # Corpora differ on these.
         self._calibration = manifest.calibration
 
     def renamed(self, spans: Spans) -> Spans:

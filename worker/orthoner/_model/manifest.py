@@ -11,7 +11,20 @@ from orthoner._base.arrays import Floats
 
 MANIFEST_FORMAT = 3
 PIVOT = "en"
-_SMALL_MODELS_DOUBTS = (1.0, 0.04, 0.03, 0.02, 0.015, 0.01, 0.005, 0.002, 0.001, 0.0005, 0.0)
+# For a manifest that has none. `python -m benchmarks.cascade` measures them.
+_SMALL_MODELS_DOUBTS = (
+    0.239,
+    0.0387,
+    0.026,
+    0.018,
+    0.0123,
+    0.00777,
+    0.00427,
+    0.00179,
+    0.000477,
+    7.78e-05,
+    0.0,
+)
 
 TableKind = Literal["pieces", "words", "subwords"]
 # `vectors`: a graph turns a word's aligned vector into its code, on Triton too.

@@ -1,4 +1,4 @@
-"""The word encoder of format 2: all that is known of a word, to its code. It runs in the worker."""
+"""The `codes` encoder: all that is known of a word, to its code. It runs in the worker."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""What the word encoder of format 2 reads of a word, in training and in serving."""
+"""What the word encoder reads of a word, in training and in serving."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

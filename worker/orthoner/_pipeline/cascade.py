@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _SENTENCE_COST = 10  # in words
+_VAGUE_WEIGHT = 0.3  # No model is sure of MISC, so a second reading gains less there.
 
 
 class Cascade(NamedTuple):
@@ -35,14 +36,15 @@ def threshold_for(first: Manifest, share: float) -> float:
     return float(np.interp(share, np.linspace(0, 1, len(first.doubts)), first.doubts))
 
 
-def doubts(chunk: Chunk, reading: Decoded) -> Floats:
+def doubts(chunk: Chunk, reading: Decoded, labels: LabelSet) -> Floats:
     """For each sentence, how many mistakes the model expects in it, for what it costs to read.
 
     A span may be wrong, and a token outside all spans may be a name that was missed.
     """
     spans = reading.spans.take(reading.spans.labels != LEFT_OUT)
-    mistakes = np.where(_covered(spans, len(chunk.tokens)), 0, reading.odds.sum(axis=1))
-    mistakes[spans.starts] = 1 - spans.scores
+    weights = np.where(labels.is_vague, _VAGUE_WEIGHT, 1)
+    mistakes = np.where(_covered(spans, len(chunk.tokens)), 0, reading.odds @ weights)
+    mistakes[spans.starts] = (1 - spans.scores) * weights[spans.labels]
     found: Floats = np.add.reduceat(mistakes, chunk.lengths.cumsum() - chunk.lengths)
     return found / (chunk.lengths + _SENTENCE_COST)
 
@@ -53,12 +55,12 @@ class SecondReader:
     def __init__(
         self,
         cascade: Cascade,
-        labels: list[str],
+        first: LabelSet,
         label_set: LabelSetName,
         statistics: Statistics,
         with_odds: bool,
     ) -> None:
-        manifest = cascade.model.manifest
+        manifest, labels = cascade.model.manifest, first.labels
         own = LabelSet(manifest, label_set).labels
         if unshown := [label for label in own if label not in labels]:
             log.warning(
@@ -68,6 +70,7 @@ class SecondReader:
         self._reader = ChunkReader(
             cascade.model, LabelSet(manifest, label_set, labels), statistics, with_odds
         )
+        self._first_labels = first
         self._supports, self._threshold = cascade.model.lexicon.supports, cascade.threshold
 
     def read(
@@ -79,7 +82,7 @@ class SecondReader:
             for chunk, kept, first in firsts:
                 is_readable = np.array([self._supports(lang) for lang in chunk.languages], bool)
                 is_chosen = is_readable[chunk.language_of] & (
-                    doubts(chunk, first) > self._threshold
+                    doubts(chunk, first, self._first_labels) > self._threshold
                 )
                 yield chunk.take(is_chosen), (chunk, kept, first, is_chosen.repeat(chunk.lengths))
 

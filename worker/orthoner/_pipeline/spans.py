@@ -47,9 +47,7 @@ class SpanFinder:
         labels = LabelSet(model.manifest, label_set)
         self.labels, self._with_odds, self._timing = labels.labels, with_odds, statistics.timing
         self._first = ChunkReader(model, labels, statistics, with_odds or bool(cascade))
-        self._second = cascade and SecondReader(
-            cascade, self.labels, label_set, statistics, with_odds
-        )
+        self._second = cascade and SecondReader(cascade, labels, label_set, statistics, with_odds)
 
     def find(self, groups: Iterable[Group]) -> Iterator[Found]:
         """One for each group. Each model reads a chunk ahead. Raises what an engine raises."""

@@ -34,7 +34,7 @@ class Embedded(NamedTuple):
     vectors: Vectors  # [words, dimension]
     features: Features  # [words, FEATURE_COLUMNS]
     is_unknown: Bools  # [words]
-    rows: Rows | None = None  # and the normal forms that were looked up, for format 2
+    rows: Rows | None = None  # and the normal forms that were looked up, for the word encoder
     forms: Words | None = None
 
 

@@ -1,0 +1,1 @@
+from orthoner._engines.vector_input import *  # noqa: F403

@@ -1,0 +1,1 @@
+from orthoner._engines.code_input import *  # noqa: F403
