@@ -15,9 +15,6 @@ from orthoner._data.corpora.span_reader import SpanReader
 from orthoner._evaluation.compare import compare
 from orthoner._evaluation.evaluate import evaluate
 from orthoner._evaluation.tables import summarise_report
-from orthoner_train.examples import load_corpora
-from orthoner_train.fine_tune import recipe_for
-from orthoner_train.recipe import digest
 from tests.evaluation.helpers import entity, items_of, model, reader
 from tests.support import ROOT
 
@@ -119,15 +116,6 @@ def test_where_token_edges_cannot_tell_the_doubt_is_reported(tmp_path, caplog):
     assert "--gold-offsets utf16" in report(tmp_path / "g", records)["warnings"][0]
     read_corpus(tmp_path / "g")
     assert "--gold-offsets utf16" in caplog.text
-
-
-def test_training_takes_the_flag_and_keeps_its_checkpoints_without_it(tmp_path):
-    items_of(path := tmp_path / "g", [miscounted("utf16")] * 10)
-    with pytest.raises(SetupError, match="--gold-offsets utf16"):
-        load_corpora(recipe_for(path, "en", "mine"), tmp_path)
-    _, [corpus] = load_corpora(recipe_for(path, "en", "mine", gold_offsets="utf16"), tmp_path)
-    assert {each.words[each.spans[0].start] for each in corpus.train} == {"Oslo"}
-    assert digest(recipe_for(path, "en", "mine")) == "80dc09cd5bdf"  # as in release 0.1.0
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ def test_so_is_one_named_by_a_variable_or_a_settings_file_or_held_by_a_model(mon
     Path("key").write_text("secret")
     Path("mine.toml").write_text('sasl-password-file = "key"')
     assert_refused(*EVALUATE, "key", "--config", "mine.toml")
-    assert_refused(*EVALUATE, "model_repo/toy/1/manifest.json", "--model", "model_repo/toy/1")
+    assert_refused(*EVALUATE, "model_repo/toy/1/manifest.json")
     monkeypatch.setenv("ORTHONER_TRITON_KEY_FILE", "key")
     assert_refused(*EVALUATE, "key")
 
@@ -68,10 +68,11 @@ def test_a_redacting_workers_settings_file_still_gives_the_quoted_documents(comm
     assert "Quexa Zorn" in Path("out").read_text()
 
 
-def test_an_earlier_output_is_replaced():
-    Path("out.html").write_text("earlier")
-    assert CliRunner().invoke(app, [*EVALUATE, "out.html"]).exit_code == 0
-    assert "Quexa" in Path("out.html").read_text()
+def test_an_earlier_output_is_replaced_though_its_folder_is_named_like_a_setting():
+    Path("en").mkdir()
+    Path("en/out.html").write_text("earlier")
+    assert CliRunner().invoke(app, [*EVALUATE, "en/out.html", "--lang", "en"]).exit_code == 0
+    assert "Quexa" in Path("en/out.html").read_text()
 
 
 @pytest.mark.slow

@@ -15,6 +15,7 @@ from orthoner._annotators.lists.patterns_file import read_patterns
 from orthoner._annotators.redaction.readings import HtmlReading
 from orthoner._data.corpora.read import read_corpus
 from orthoner._data.sources.file import DocumentFile
+from orthoner._data.sources.record_file import RecordFile
 from orthoner._evaluation.gold import GoldReader, LabelMap
 from orthoner._messages.documents import Decoder
 from orthoner._messages.json_values import json_bytes
@@ -125,3 +126,10 @@ def names(data):
 def patterns(data):
     with suppress(SetupError):
         read_patterns(saved(data))
+
+
+@target('Title\n\nid;text\n1;"a ""b""\nc"\n', 'a\tb\n1\t"c\n', '[{"a": 1}, 2]')
+def records(data):
+    for form in ("auto", "csv"):
+        with suppress(SetupError):
+            list(RecordFile(saved(data), SourceSettings(file_format=form), _RECORD_DECODER).items)

@@ -5,12 +5,15 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 import typer
 
 from orthoner._base.errors import SetupError
+from orthoner._data.sources.parquet import parts_of
+from orthoner._model.folder import find_model
 
 _STDIN, _STDOUT = 0, 1
 
@@ -35,15 +38,15 @@ def check_not_input(
 
     The inputs are `also_read`, the settings file, and whatever files the command's arguments and
     settings name, apart from `parameter`, which chose the output. So a new setting is covered
-    without being listed here. A folder stands for the files directly in it, and `-` for a
+    without being listed here. A model or a Parquet folder stands for its files, and `-` for a
     redirected stdin or stdout.
     """
+    outputs = {found: each for each in written if (found := _identity(each, _STDOUT))}
     others = [value for name, value in ctx.params.items() if name != parameter]
-    names = _names_in([others, ctx.meta.get("config"), list(also_read)])
-    inputs = {_identity(file, _STDIN): file for name in names for file in _files_of(name)}
-    for output in written:
-        if (identity := _identity(output, _STDOUT)) and identity in inputs:
-            read_as = "" if Path(output) == Path(inputs[identity]) else f" as {inputs[identity]}"
+    names = _names_in([others, ctx.meta.get("config"), list(also_read)]) if outputs else ()
+    for file in chain.from_iterable(map(_files_of, names)):
+        if (identity := _identity(file, _STDIN)) and (output := outputs.get(identity)):
+            read_as = "" if Path(output) == file else f" as {file}"
             raise SetupError(
                 f"{output} is also read{read_as}, and would be overwritten. Write to another file."
             )
@@ -82,10 +85,12 @@ def _names_in(value: object) -> Iterator[str | Path]:
         yield value
 
 
-def _files_of(name: str | Path) -> list[str | Path]:
+def _files_of(name: str | Path) -> Iterator[Path]:
+    """What would be read if this were the name of a source, or of a model."""
     with suppress(OSError, ValueError):
-        return list(Path(name).iterdir())
-    return [name]
+        yield from parts_of(Path(name))
+    with suppress(OSError, ValueError, SetupError):
+        yield from find_model(name).iterdir()
 
 
 def _identity(name: str | Path, stream: int) -> tuple[int, int] | None:

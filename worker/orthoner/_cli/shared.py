@@ -9,7 +9,6 @@ import orjson
 import typer
 
 from orthoner._annotators.redaction.settings import RedactionSettings
-from orthoner._base.errors import SetupError
 from orthoner._base.settings import listed
 from orthoner._cli.outputs import write_output
 from orthoner._language.codes import primary_subtag
@@ -65,12 +64,6 @@ def language_code(tag: str) -> str:
         if code := primary_subtag(tag):
             return code
     raise typer.BadParameter("give a language, such as en, pt-BR or deu.", param_hint="--lang")
-
-
-def check_output_file(page: Path | None) -> None:
-    """Before the work, which may take long."""
-    if page is not None and (page.is_dir() or not page.parent.is_dir()):
-        raise SetupError(f"Cannot write {page}. Give a file's name in a folder that exists.")
 
 
 def present(
