@@ -24,7 +24,7 @@ class Copies:
     def passages(self, document: Document) -> list[Passage]:
         """The distinct ones. Raises DocumentError past a limit."""
         found: dict[Passage, str] = {}
-        self._walked(document, lambda passage: found.setdefault(passage, passage.text))
+        self._walked(document, lambda each: found.setdefault(each, each.text), self.is_cue)
         if len(found) > MAX_PASSAGES or sum(map(len, found.values())) > MAX_TEXT_CHARACTERS:
             detail = (
                 f"What is to be redacted has over {MAX_PASSAGES:,} different values or "
@@ -35,10 +35,11 @@ class Copies:
 
     def cleaned(self, document: Document, redacted: Mapping[Passage, str]) -> dict[str, Any]:
         """The members of the result that hold copies. `redacted` has each of the passages."""
-        return self._walked(document, redacted.__getitem__)
+        # What was not listed stays, so no member's name need be weighed again.
+        return self._walked(document, lambda each: redacted.get(each, each.text), lambda _: True)
 
-    def _walked(self, document: Document, visit: Callable[[Passage], str]) -> dict[str, Any]:
-        walk, copied = Walk(visit, self.is_cue, keeps_types=False), document.copied
+    def _walked(self, document: Document, visit: Callable[[Passage], str], is_cue: Callable[[str], bool]) -> dict[str, Any]:
+        walk, copied = Walk(visit, is_cue, keeps_types=False), document.copied
         id_paths = self.paths.at(self.id_field)
         if id_paths.action == "read":
             id_paths = self.paths.at("id")
@@ -48,7 +49,7 @@ class Copies:
             if (cleaned := walk.over(fields, self.paths)) is not fields:
                 members |= as_copied(cleaned)
         if "record" in copied:
-            walk = Walk(visit, self.is_cue, is_keyed=self.is_keyed)
+            walk = Walk(visit, is_cue, is_keyed=self.is_keyed)
             role = "text" if isinstance(copied["record"], str) else "value"
             members["record"] = walk.over(copied["record"], self.paths, role=role)
         return members

@@ -14,6 +14,8 @@ from orthoner._text.tokens import UNSPACED_LETTER
 _UNMISTAKABLE = 8  # letters. So long a form counts anywhere, and with any spacing.
 _LONGEST_FORM = 320
 _MOST_SPELLINGS = 4
+_REACH = 20  # characters around an occurrence that can bear on it
+_KEPT_VERDICTS = 10_000
 _SHORTEST_STEM = 4
 _LONGEST_ENDING = 3
 _FEW_FORMS, _SHORT_TEXT = 100, 10_000
@@ -64,21 +66,35 @@ class Mentions:
 
     def find(self) -> Iterator[tuple[int, int, Finding]]:
         """The start, end and finding of each. They may overlap."""
+        text = self._skeleton.text
+        # A text that repeats itself would else have each repeat weighed anew.
+        verdicts: dict[tuple[str, str, str], tuple[int, int, Finding] | None] = {}
         for at, letters in self._occurrences(self._skeleton.letters):
             start, end = self._skeleton.span(at, at + len(letters))
-            for form in self._forms[letters].values():
-                place = (self._skeleton, start, end, form, self._lang)
-                if span := _as_login(*place) or _as_mention(*place):
-                    yield *span, form.finding
-                    break
+            key = (letters, text[max(start - _REACH, 0) : start], text[start : end + _REACH])
+            if key not in verdicts:
+                if len(verdicts) > _KEPT_VERDICTS:
+                    verdicts.clear()
+                verdicts[key] = self._verdict(letters, start, end)
+            if verdict := verdicts[key]:
+                yield start + verdict[0], start + verdict[1], verdict[2]
+
+    def _verdict(self, letters: str, start: int, end: int) -> tuple[int, int, Finding] | None:
+        """The mention that an occurrence is part of, counted from the occurrence's start."""
+        for form in self._forms[letters].values():
+            place = (self._skeleton, start, end, form, self._lang)
+            if span := _as_login(*place) or _as_mention(*place):
+                return span[0] - start, span[1] - start, form.finding
+        return None
 
     def _occurrences(self, letters: str) -> Iterator[tuple[int, str]]:
         if len(self._forms) <= _FEW_FORMS:
             for key in self._forms:
-                at = letters.find(key)
+                at, done = letters.find(key), 0
                 while at >= 0:
                     yield at, key
-                    at = letters.find(key, at + 1)
+                    # Two may overlap, as in "Ann Anna". A third is only a run, as in "aaaa".
+                    at, done = letters.find(key, at + (len(key) if at < done else 1)), at + len(key)
             return
         # Slower for a few, but the time of a huge document does not grow with its number of names.
         for at in range(len(letters) - 1):
@@ -102,8 +118,8 @@ def _as_login(
     if not form.others:
         return None
     letters = skeleton.folded
-    before = _LETTERS.findall(letters[max(start - 20, 0) : start][::-1])[0][::-1]
-    after = _LETTERS.findall(letters[end : end + 20])[0]
+    before = _LETTERS.findall(letters[max(start - _REACH, 0) : start][::-1])[0][::-1]
+    after = _LETTERS.findall(letters[end : end + _REACH])[0]
     attached, word = before or after, before + letters[start:end] + after
     is_joined = any(attached in (each, each[0]) for each in form.others) and not (before and after)
     if is_joined and len(word) > _SHORTEST_STEM and word.isalpha() and not is_common(word, lang):

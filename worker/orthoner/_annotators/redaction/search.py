@@ -88,7 +88,10 @@ class Search:
 
     def _in_text(self, index: int, findings: Findings, companies: set[str]) -> list[Cut]:
         text, reading = self._batch.texts[index], self._batch.marked_up.get(index)
-        labels = self._wanted.labels
+        labels, is_whole = self._wanted.labels, self._batch.passages[index].role == "whole"
+        leads = (self._found[index], self._words[index], self._cued[index], self._doubtful[index])
+        if not (any(leads) or is_whole or "@" in self._batch.plain_texts[index]):
+            return []
         # The user's list may say that a name is something else, or nothing.
         listed = (each for each in self._found[index] if each["origin"] == "list")
         spared = [span_of(each) for each in listed if each["label"] not in labels]
@@ -101,7 +104,6 @@ class Search:
                 cuts.append(Cut(start, end, finding))
                 if finding.entity["label"] == self._person:
                     findings.add_name(finding, chance)
-        is_whole = self._batch.passages[index].role == "whole"
         if is_whole and [cut[:2] for cut in cuts] != [(0, len(text))]:
             finding = Finding(_entity(0, len(text), WHOLE, 1.0, "rule"), text)
             findings.add_value(finding, [text] if len(text) >= _TELLING_VALUE else [], True)

@@ -20,7 +20,7 @@ from orthoner._messages.paths import EACH
 from orthoner._messages.records import Passage, Role, Struct, Symbol
 
 MAX_RECORD_DEPTH = 128
-_LONG_NUMBER = 100_000  # A shorter one is read only where its member's name is a cue.
+_LONG_NUMBER = 6  # digits. A shorter one is read only where its member's name is a cue.
 _INTEGER_BOUNDS = (2**7, 2**15, 2**31, 2**53)  # The last is what JavaScript holds exactly.
 
 _Action = Literal["read", "keep", "replace"]
@@ -145,11 +145,9 @@ class Walk:
         if isinstance(value, bool | time | timedelta):
             return ""
         if isinstance(value, int | float | Decimal):
-            if isinstance(value, int) and abs(value) >= _LONG_NUMBER:
-                return _written(value)
             digits = _written(value)
-            is_long = digits.isdecimal() and len(digits) >= len(str(_LONG_NUMBER))
-            return digits if is_long or self.is_cue(member) else ""
+            is_long = len(digits) >= _LONG_NUMBER and digits.lstrip("-").isdecimal()
+            return digits if is_long or (digits[1:] and self.is_cue(member)) else ""
         if isinstance(value, date | UUID):
             return _written(value) if self.is_cue(member) else ""
         return str(value)

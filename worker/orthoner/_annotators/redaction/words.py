@@ -41,9 +41,7 @@ def is_common(word: str, lang: str) -> bool:
     lower = word.lower()
     if lower in NO_NAMES:
         return True
-    if word != lower and any(_is_listed(word.capitalize(), each) for each in (lang, "en")):
-        return False
-    return _is_listed(lower, lang) or _is_listed(lower, "en")
+    return _is_listed(lower, lang) and (word == lower or not _is_listed(word.capitalize(), lang))
 
 
 def may_be_name(word: str, lang: str) -> bool:
@@ -56,8 +54,8 @@ def checksum(word: str, lang: str) -> int:
 
 def _is_listed(word: str, lang: str) -> bool:
     table, key = _table(), checksum(word, lang)
-    at = bisect_left(table, key)
-    return at < len(table) and table[at] == key
+    at = bisect_left(table, key, hi=len(table) - 1)
+    return table[at] == key or (lang != "en" and _is_listed(word, "en"))
 
 
 @cache
