@@ -12,10 +12,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orthoner import SetupError, load
+from orthoner._annotators.order import annotators_for
 from orthoner._annotators.redaction import copies, walk
+from orthoner._annotators.settings import AnnotatorSettings
 from orthoner._messages.documents import Decoder
 from orthoner._messages.records import Struct, Symbol
 from orthoner._messages.results import result_json
+from orthoner._messages.settings import MessageSettings
 from tests.annotators.redaction.scripted import KEY, cleaned, outcomes
 from tests.support import ScriptedEngine, scripted_pipeline
 
@@ -175,6 +178,20 @@ def test_a_record_past_a_limit_is_refused_and_its_neighbour_is_not(monkeypatch):
     *errors, good = outcomes(*records, messages={"emit": "record"})
     assert [each.code for each in errors] == [*["input_too_large"] * 3, "invalid_encoding"]
     assert good["record"] == ["[PER]"]
+
+
+def test_a_worker_redacts_less_than_it_would_tag():
+    pipeline = scripted_pipeline(
+        ScriptedEngine({"zelda": "B-PER"}),
+        annotators_for(AnnotatorSettings.of(redact="PER"), MessageSettings()),
+    )
+    pipeline.most_entities = 8
+    decode = Decoder(emits_record=True, default_lang="en").from_value
+    [few], [many], [long] = (
+        pipeline.process([decode(text, 1)]) for text in ("Zelda,Zelda", "Zelda," * 3, "a" * 25)
+    )
+    assert few["record"] == "[PER],[PER]"
+    assert (many.code, long.code) == ("result_too_large", "input_too_large")
 
 
 def test_a_pipeline_that_does_not_redact_gives_no_record_back():

@@ -1,10 +1,12 @@
 """The middle of every command: a batch of documents in, a batch of results out."""
 
+import gc
 import logging
 import math
 import threading
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -37,6 +39,9 @@ log = logging.getLogger(__name__)
 Outcome = Result | DocumentError
 
 _GROUP_CHARACTERS = 5 * CHUNK_TOKENS  # A token of prose takes more, so a group is mostly one chunk.
+# Redaction takes more memory than `most_entities` allows for: this much more for each of the
+# model's entities, and as much as one of those for so many characters.
+_REDACTED_COST, _REDACTED_CHARACTERS = 4, 3
 
 
 @dataclass(frozen=True)
@@ -154,12 +159,18 @@ class Pipeline:
             lang = self._language_of(document)
             if self._redactor and document.tokens is None:
                 passages = self._redactor.passages(document)
-                return replace(document, lang=lang, passages=passages)
+                return self._within_memory(replace(document, lang=lang, passages=passages))
         except DocumentError as error:
             return DocumentError(error.code, error.detail, document.id)
         if "record" in document.copied:
             raise SetupError("A record is given back only redacted. Add --redact personal.")
         return document if lang == document.lang else replace(document, lang=lang)
+
+    def _within_memory(self, document: Document) -> Document:
+        if _size(document) > (most := self.most_entities * _REDACTED_CHARACTERS):
+            detail = f"Over {most:,} characters are to be redacted. Split the document."
+            raise DocumentError("input_too_large", detail)
+        return document
 
     def _language_of(self, document: Document) -> str | None:
         try:
@@ -202,8 +213,9 @@ class Pipeline:
         for spans, is_unknown, odds in self._finder.find(tokenizing()):
             group = waiting.popleft()
             # A text long enough to pass the limit is always a group of its own.
-            if len(group.documents) == 1 and len(spans.starts) > self.most_entities:
-                detail = f"The text has over {self.most_entities:,} entities. Split the document."
+            most = self.most_entities / (_REDACTED_COST if self.redacts else 1)
+            if len(group.documents) == 1 and len(spans.starts) > most:
+                detail = f"The text has over {most:,.0f} entities. Split the document."
                 yield [DocumentError("result_too_large", detail, group.documents[0].id)]
                 continue
             group.batch.odds = odds
@@ -227,7 +239,7 @@ class Pipeline:
         return _Tokenized(batch, [found[index] for index in owners], documents, owners)
 
     def _results(self, group: _Tokenized, spans: Spans, is_unknown: Bools) -> list[Result]:
-        with self.statistics.timing("entities"):
+        with self.statistics.timing("entities"), _without_collection():
             labels = self._finder.labels
             if self._reading.is_consistent:
                 # What is copied must not change the entities of the texts.
@@ -282,11 +294,27 @@ class Pipeline:
             first += texts
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Entities hold no cycles, and searching a million of them for some takes a quarter longer."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _size(document: Document) -> int:
+    return len(document.text) + sum(len(each.text) + 1 for each in document.passages)
+
+
 def _groups(documents: Sequence[Document]) -> Iterator[Sequence[Document]]:
     """Bounds the memory that a step takes, however large the batch."""
     first = size = 0
     for index, document in enumerate(documents):
-        own = len(document.text) + sum(len(each.text) + 1 for each in document.passages)
+        own = _size(document)
         if index > first and size + own > _GROUP_CHARACTERS:
             yield documents[first:index]
             first, size = index, 0

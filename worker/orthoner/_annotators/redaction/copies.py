@@ -9,7 +9,7 @@ from orthoner._base.errors import DocumentError
 from orthoner._messages.documents import MAX_TEXT_CHARACTERS, Document, as_copied
 from orthoner._messages.records import Passage, Struct
 
-MAX_PASSAGES = 200_000
+MAX_PASSAGES = 100_000
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ class Copies:
         # What was not listed stays, so no member's name need be weighed again.
         return self._walked(document, lambda each: redacted.get(each, each.text), lambda _: True)
 
-    def _walked(self, document: Document, visit: Callable[[Passage], str], is_cue: Callable[[str], bool]) -> dict[str, Any]:
+    def _walked(
+        self, document: Document, visit: Callable[[Passage], str], is_cue: Callable[[str], bool]
+    ) -> dict[str, Any]:
         walk, copied = Walk(visit, is_cue, keeps_types=False), document.copied
         id_paths = self.paths.at(self.id_field)
         if id_paths.action == "read":

@@ -1,5 +1,6 @@
 """What the name of a record's member, or the label of a form's field, says of its value."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
@@ -12,6 +13,7 @@ from orthoner._messages.records import Role
 _LONGEST_NAME = 64  # characters
 _CACHED = 4096
 _WORD = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+")
+_NUMBER = re.compile(r"\d{2,}")
 _NAMES = {each.replace(" ", "") for each in words("members", "names")}
 _ANY_NAME = words("members", "any_name")
 _NAME_PARTS = ("first", "middle", "last", "given", "family")  # name.first
@@ -29,7 +31,7 @@ def described(members: Mapping[Any, object], parent: str) -> Iterator[tuple[str,
     for key in members:
         if key in ("value", "Value"):  # {"name": "phone", "value": "..."}
             key = next((each for each in map(members.get, _LABELS) if isinstance(each, str)), key)
-        name = str(key)[-_LONGEST_NAME:]
+        name = _NUMBER.sub("0", str(key)[-_LONGEST_NAME:])  # Thousands of rows are then one member.
         member = f"{above}.{name}" if above else name
         role = role_of(member)
         if role == "person" and is_any_name(name):
