@@ -5,7 +5,7 @@ import orjson
 import pytest
 
 import orthoner
-from orthoner._engines.format1 import from_graphs
+from orthoner._engines.vector_input import from_graphs
 from orthoner._model.folder import INT8_FILE, ONNX_FILE, WORDS_FILE, ModelFolder
 from orthoner._text.words import Words
 from orthoner_train.data.text import text_lines
@@ -100,6 +100,6 @@ def test_fine_tuning_adds_a_label_and_keeps_the_old_ones(world, exported, tmp_pa
 
 
 def test_a_dump_of_a_topic_serves_as_text(tmp_path):
-    (path := tmp_path / "dump.jsonl").write_text('{"text": "It\\trains. We stay."}\n{"text": ""}\n')
+    (path := tmp_path / "dump.jsonl").write_text('{"text": "It  rains. We stay."}\n{"text": ""}\n')
     lines = text_lines(path, "en", TextRecipe(path=""))
     assert [line.sentence for line in lines] == ["It rains.", "We stay."]

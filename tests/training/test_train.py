@@ -63,6 +63,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(world, run, tmp_path, mo
     monkeypatch.setattr(loop, "save_state", save_and_stop_once)
     with pytest.raises(KeyboardInterrupt):
         train(recipe, world, tmp_path)
+    monkeypatch.undo()
     train(recipe, world, tmp_path)
     weights = "weights.safetensors"
     assert (tmp_path / weights).read_bytes() == (run / weights).read_bytes()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from orthoner._base.errors import SetupError
 from orthoner._base.structs import check_format, convert, read_toml
@@ -20,6 +21,7 @@ from orthoner_train.recipe import (
 
 _INHERITED_BY_TEACHERS = ("seed", "labels", "corpus", "mix")
 _TRANSLATING = "translated_words translated_languages stand_ins"
+_SAMPLING = "size_power nameless labels context"
 _ALIGNING = "dictionaries english_column matrices languages plain true_case credit licence"
 # The keys of each section that an encoder has no use for.
 _FOREIGN_KEYS: dict[type, dict[str, str]] = {
@@ -43,11 +45,21 @@ def read_recipe(path: Path) -> Recipe:
     check_format(number, RECIPE_FORMAT, path)
     if number < RECIPE_FORMAT:
         return old_formats.translated(values, number, path)
+    if "translated_from" in values:
+        raise SetupError(f"{path}: `translated_from` is no key of a recipe. Delete it.")
     if isinstance(teachers := values.get("teachers"), dict):
         inherited = {key: values[key] for key in _INHERITED_BY_TEACHERS if key in values}
         for name, own in teachers.items():
             teachers[name] = inherited | {"name": name} | own if isinstance(own, dict) else own
     return convert(values, Recipe, path)
+
+
+def overridden(recipe: Recipe, epochs: int | None, learning_rate: float | None) -> Recipe:
+    """With these, where they are given, in every stage."""
+    changes: dict[str, float] = {"epochs": epochs, "words": 0} if epochs else {}
+    changes |= {"learning_rate": learning_rate} if learning_rate else {}
+    stages = [replace(stage, **changes) for stage in recipe.stage]
+    return replace(recipe, stage=stages, translated_from={}) if changes else recipe
 
 
 def check_recipe(recipe: Recipe, encoder: EncoderRecipe) -> None:
@@ -100,12 +112,13 @@ def _idle_keys(recipe: Recipe, encoder: EncoderRecipe) -> Iterator[tuple[list[st
         yield given(name, keys), f"with an encoder of the kind `{kind}`"
     if recipe.encoder is None:
         keys = given("alignment", f"{_ALIGNING} aliases") + given("augment", _TRANSLATING)
+        keys += given("mix", _SAMPLING)
         yield _set_keys(recipe, "", "readers coarse measured_words") + keys, "with --from"
     else:
         yield given("text", "keep"), "without --from or a teacher"
     yield given("stage", "imitation", len(recipe.readers) < 2), "with one reader"
     by_epochs = all(stage.epochs for stage in recipe.stage)
-    yield given("mix", "size_power nameless labels context", by_epochs), "in epochs"
+    yield given("mix", _SAMPLING, by_epochs), "in epochs"
     unlisted = not recipe.alignment.dictionaries
     keys = given("alignment", "english_column true_case", unlisted)
     yield keys + given("augment", _TRANSLATING, unlisted), "without `alignment.dictionaries`"

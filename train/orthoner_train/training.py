@@ -54,18 +54,19 @@ class Training:
         deepest = max(self._starts, key=lambda name: recipe.readers[name].layers, default="")
         self.datasets = load_datasets(recipe, data, run, self._starts.get(deepest))
         self._trained = [each for each in self.datasets if each.use == "train"]
-        marked = {x for each in self._trained for x in set(recipe.labels) - each.shard.unmarked}
-        if lacking := [label for label in recipe.labels if label not in marked]:
+        shards = [each.shard for each in self._trained]
+        if lacking := [x for x in recipe.labels if not any(each.marks(x) for each in shards)]:
             raise SetupError(
                 f"No training data marks {lacking}. Check `labels`, and each corpus's `train` "
                 "and `map`."
             )
-        log.info("Training on %s words.", f"{sum(each.shard.size for each in self._trained):,}")
+        log.info("Training on %s words.", f"{sum(each.size for each in shards):,}")
         checksums = [each.manifest.checksums for each in self._starts.values()]
         self.stages = Stages(recipe, self.datasets, run, checksums)
 
     @cached_property
     def model(self) -> Tagger:
+        """Built on first use. One on vectors also gives `stages` its dictionaries."""
         recipe, encoder = self.recipe, self._encoder
         torch.manual_seed(recipe.seed)
         if isinstance(encoder, VectorsRecipe):

@@ -61,7 +61,7 @@ class WideTagger(VectorsTagger):
     def tensors(self, batch: Batch) -> tuple[Tensor, Tensor]:
         (tables, cues), places = batch.pool.inputs, batch.places()
         parts = [on_device(own.vectors[rows[places]]) for own, rows in tables]
-        is_shown = np.array(torch.rand(len(places), 1, 1) >= _CUELESS_SHARE * self.training)
+        is_shown = torch.rand(len(places), 1, 1).numpy() >= _CUELESS_SHARE * self.training
         parts = [each * each.size(2) ** 0.5 for each in parts]
         vectors = torch.cat([*parts, on_device(cues[places] * is_shown * _CUE_SCALE)], 2)
         (first, rows), *_ = tables

@@ -17,7 +17,7 @@ from orthoner._model import folder as layout
 from orthoner._model.folder import SMALL_MODEL, ModelFolder
 from orthoner_train import objectives
 from orthoner_train.data.examples import Example
-from orthoner_train.finetune import generated_text
+from orthoner_train.finetune import generated_text, tune
 from orthoner_train.finetune.effect import Effect, Row, general_text
 from orthoner_train.finetune.files import Files, read_files
 from orthoner_train.loop import Loop

@@ -58,6 +58,10 @@ class Shard:
         count = np.searchsorted(self._index[:-1, 1], words or self.size)
         return [self[number] for number in range(count)]
 
+    def marks(self, label: str) -> bool:
+        """Whether it says anything of that label."""
+        return label not in self.unmarked or bool(self.name_weights({label: 1}).any())
+
     def name_weights(self, weights: Mapping[str, float]) -> Floats:
         """For each sentence, the sum over its names of their labels' weights."""
         by_tag = np.zeros(256)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from orthoner._base.arrays import Ints
-from orthoner._engines import format2
+from orthoner._engines import code_input
 from orthoner._engines.encoding import encoder, english_codes
 from orthoner._engines.engine import Codes, Emissions
 from orthoner._engines.onnx import OnnxEngine
@@ -33,17 +33,17 @@ def serving_files(
     model = restored(weights := Weights(manifest, files))
     assert isinstance(model, CodesTagger)
     chance, width = np.random.default_rng(0), model.encoder.outer.out_features
-    script = checks.scripted(RequestBounds(RaggedReader(model), width + len(format2.PINS)))
+    script = checks.scripted(RequestBounds(RaggedReader(model), width + len(code_input.PINS)))
     graph = _graph(model, is_int8=False)
     for lengths in map(np.array, _TRIED_LENGTHS):
-        codes = format2.as_bytes(chance.uniform(-0.5, 0.5, (lengths.sum(), width)).astype("f"))
+        codes = code_input.as_bytes(chance.uniform(-0.5, 0.5, (lengths.sum(), width)).astype("f"))
         expected = _eager(model, codes, lengths)
         found = scripted_emissions(checks.loaded(script), codes, lengths)
         checks.check_agreement("TorchScript", found, expected)
         checks.check_agreement("ONNX", OnnxEngine(graph).submit(codes, lengths).result(), expected)
 
     words = weights.arrays(layout.ENCODER_FILE)
-    codes = english_codes(encoder(model.lexicon, format2.word_codes(words)), checks.PROBE_WORDS)
+    codes = english_codes(encoder(model.lexicon, code_input.word_codes(words)), checks.PROBE_WORDS)
     lengths, quick = np.array([len(codes)]), _graph(model, is_int8=True)
     expected = _eager(model, codes, lengths)
     graphs = {layout.TORCHSCRIPT_FILE: script, layout.ONNX_FILE: graph}
@@ -56,17 +56,19 @@ def serving_files(
 @torch.inference_mode()
 def _eager(model: CodesTagger, codes: Codes, lengths: Ints) -> Emissions:
     """As in training: padded, and without the pins."""
-    steps = torch.from_numpy(codes[:, : format2.START_COLUMN]).float() - format2.CODE_ZERO
+    steps = torch.from_numpy(codes[:, : code_input.START_COLUMN]).float() - code_input.CODE_ZERO
     padded = torch.nn.utils.rnn.pad_sequence(list(steps.split(lengths.tolist())))
     mirror = mirror_of(torch.from_numpy(lengths[:, None]), padded)
-    [emissions] = model.read(padded / format2.CODE_STEPS, mirror, model.readers).values()
+    [emissions] = model.read(padded / code_input.CODE_STEPS, mirror, model.readers).values()
     return emissions.numpy()[np.arange(lengths.max()) < lengths[:, None]]
 
 
 def _graph(model: CodesTagger, is_int8: bool) -> bytes:
     graph = LstmGraph(list(model.layers), is_int8)
-    steps = graph.node("Sub", [graph.codes, np.array(format2.CODE_ZERO, np.float32)])
-    states = graph.side_by_side(graph.layer(0, steps, 1 / format2.CODE_STEPS, len(format2.PINS)))
+    steps = graph.node("Sub", [graph.codes, np.array(code_input.CODE_ZERO, np.float32)])
+    states = graph.side_by_side(
+        graph.layer(0, steps, 1 / code_input.CODE_STEPS, len(code_input.PINS))
+    )
     for depth in range(1, len(model.layers)):
         states = graph.node("Add", [states, graph.side_by_side(graph.layer(depth, states))])
     head: Any = model.heads[0]

@@ -5,15 +5,15 @@ from typing import Any, Final
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
-from orthoner._engines import format2
+from orthoner._engines import code_input
 from orthoner_train.export.ragged import flatten_weights, packing, places_in_sentences
 from orthoner_train.networks.codes.tagger import CodesTagger
 
 
 class RaggedReader(nn.Module):
-    start_column: Final[int] = format2.START_COLUMN
-    zero: Final[int] = format2.CODE_ZERO
-    steps: Final[int] = format2.CODE_STEPS
+    start_column: Final[int] = code_input.START_COLUMN
+    zero: Final[int] = code_input.CODE_ZERO
+    steps: Final[int] = code_input.CODE_STEPS
 
     def __init__(self, model: CodesTagger) -> None:
         """`model` has one reader."""

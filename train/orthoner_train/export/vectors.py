@@ -9,8 +9,8 @@ import safetensors.numpy
 import torch
 
 from orthoner._engines.engine import Emissions
-from orthoner._engines.format1 import CODE_LIMIT, CODE_STEPS, WORD_INPUTS, from_graphs
 from orthoner._engines.onnx import SENTENCE_INPUTS
+from orthoner._engines.vector_input import CODE_LIMIT, CODE_STEPS, WORD_INPUTS, from_graphs
 from orthoner._model import folder as layout
 from orthoner._model.manifest import PIVOT, Manifest
 from orthoner._model.vectors.embedder import Embedded

@@ -17,7 +17,7 @@ from orthoner_train.data.examples import Example, document_examples
 from orthoner_train.finetune.generated_text import TextGenerator
 
 # For each labelled word, by the encoder's kind. A transformer is slow, and forgets little.
-_REHEARSED_WORDS = {"codes": 5.0, "vectors": 1.0, "transformer": 0.3}
+_REHEARSED_WORDS = {"codes": 5.0, "vectors": 0.5, "transformer": 0.3}
 _KEPT_SHARE = 0.5  # of those, where the user gives text to keep
 _RECASED_SHARE = 0.05
 _LARGE_LANGUAGES = ("es", "de", "fr", "pt", "ru", "zh", "ja", "ar", "it", "nl", "pl", "tr", "hi")
@@ -42,10 +42,15 @@ class Rehearsal:
         """The text to go with these examples."""
         manifest, random = self._base.manifest, Random(int(chance.integers(2**32)))
         words = rehearsed_words(manifest) * sum(len(each.words) for each in labelled)
-        drawn, generated = [], words * (1 - _KEPT_SHARE * bool(self._kept))
-        while words > generated:
+        # A table of vectors may know none of the generated words, which would teach it about
+        # unknown words instead.
+        generates = manifest.encoder != "vectors"
+        drawn, generated = [], words * (1 - _KEPT_SHARE) * generates
+        while self._kept and words > generated:
             drawn.append(random.choice(self._kept))
             words -= len(drawn[-1].words)
+        if not generates:
+            return drawn
         texts = [
             text
             for lang, share in self._language_shares.items()

@@ -22,7 +22,7 @@ from orthoner_train.finetune.rehearsal import Rehearsal, rehearsed_words
 from orthoner_train.networks.restoring import network_of, restored, weights_in
 from orthoner_train.objectives import anchored_loss
 from orthoner_train.recipe import AugmentRecipe, CorpusRecipe, Recipe, StageRecipe
-from orthoner_train.recipe_file import check_recipe
+from orthoner_train.recipe_file import check_recipe, overridden
 from orthoner_train.run_folder import Weights, write_run
 from orthoner_train.stages import Stages
 from orthoner_train.training import data_sources, load_datasets
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 # learned early, and the later steps undo the drift.
 _USUAL_STAGES = {
     "codes": StageRecipe(epochs=6, words=540_000, batch_words=600, learning_rate=0.001),
-    "vectors": StageRecipe(epochs=10, words=20_000, batch_words=100, learning_rate=0.002),
+    "vectors": StageRecipe(epochs=10, words=90_000, batch_words=150, learning_rate=0.002),
     "transformer": StageRecipe(epochs=3, words=8000, batch_words=150, learning_rate=0.0006),
 }
 _USUAL_AUGMENT = AugmentRecipe(recased=0.1, swapped_names=0.5)
@@ -75,14 +75,6 @@ def usual_recipe(
         stage=[replace(stage, epochs=0) if is_small else replace(stage, words=0)],
         augment=_USUAL_AUGMENT,
     )
-
-
-def overridden(recipe: Recipe, epochs: int | None, learning_rate: float | None) -> Recipe:
-    """With these, where they are given, in every stage."""
-    changes: dict[str, float] = {"epochs": epochs, "words": 0} if epochs else {}
-    changes |= {"learning_rate": learning_rate} if learning_rate else {}
-    stages = [replace(stage, **changes) for stage in recipe.stage]
-    return replace(recipe, stage=stages, translated_from={}) if changes else recipe
 
 
 def tune(base: ModelFolder, recipe: Recipe, datasets: Sequence[Dataset], run: Path) -> Effect:

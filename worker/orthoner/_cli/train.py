@@ -70,7 +70,7 @@ def train(
     from orthoner_train.finetune import tune
     from orthoner_train.finetune.files import Files
     from orthoner_train.recipe import NAME_PATTERN
-    from orthoner_train.recipe_file import read_recipe
+    from orthoner_train.recipe_file import overridden, read_recipe
     from orthoner_train.run_folder import SUMMARY_FILE
 
     if learning_rate is not None and not 0 < learning_rate <= 1:
@@ -85,7 +85,7 @@ def train(
         _show(tune.tune_on_files(ModelFolder.open(base), files, name, run, epochs, learning_rate))
     else:
         _refuse_file_flags(files)
-        settings = tune.overridden(read_recipe(recipe[0]), epochs, learning_rate)
+        settings = overridden(read_recipe(recipe[0]), epochs, learning_rate)
         data, run = data or recipe[0].parent, run or Path("runs") / settings.name
         if base:
             _show(tune.tune_by_recipe(ModelFolder.open(base), settings, data, run))

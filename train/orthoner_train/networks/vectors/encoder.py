@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from orthoner._engines.format1 import CODE_LIMIT
+from orthoner._engines.vector_input import CODE_LIMIT
 from orthoner._model.vectors.table import TABLE_CLASSES
 from orthoner._text import features as columns
 from orthoner_train.networks.vectors.word_index import WordIndex
