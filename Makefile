@@ -37,12 +37,13 @@ tools:
 			kubernetes-helm docker-compose; \
 	fi
 
-# spaCy, for the benchmarks that compare with it. It imports click without asking for it.
+# spaCy and Presidio, for the benchmarks that compare with them. spaCy imports click without asking for it.
 peers: .venv/.has-dev
 	micromamba create --quiet --yes --prefix "$(CURDIR)/.peers" --channel conda-forge \
-		python=3.11 spacy-model-xx_ent_wiki_sm=3.8
+		python=3.11 spacy-model-xx_ent_wiki_sm=3.8 spacy-model-en_core_web_lg \
+		spacy-model-es_core_news_md spacy-model-pl_core_news_md
 	$(BIN)/python -m uv pip install --quiet --python .peers/bin/python --constraint requirements.lock \
-		kafka-python crc32c click
+		kafka-python crc32c click presidio-analyzer
 
 docs: .venv/.has-base
 	$(BIN)/python docs/cli_reference.py > docs/cli.md

@@ -180,3 +180,11 @@ def test_the_guides_example_runs():
     left = run_example("The API")
     assert [each["entities"][0]["label"] for each in left["results"]] == ["LOC", "LOC"]
     assert left["cleaned"] == ["Call [PER] on [PHONE].", {"email": "[EMAIL]"}]
+
+
+def test_names_and_patterns_may_be_values_and_survive_pickling():
+    tagger = orthoner.load(names={"aspirin": "DRUG"}, patterns={"TICKET": r"INC\d+"}, lang="en")
+    for own in (tagger, pickle.loads(pickle.dumps(tagger))):
+        [result] = own.tag(["Take aspirin for INC0042."])
+        found = [(each["text"], each["label"]) for each in result["entities"]]
+        assert found == [("aspirin", "DRUG"), ("INC0042", "TICKET")]

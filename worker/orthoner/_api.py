@@ -9,6 +9,7 @@ from typing import Any, Literal, Self, TypedDict, get_args, overload
 
 import numpy as np
 
+from orthoner._annotators.lists.values import names_text, patterns_text
 from orthoner._base.errors import DocumentError, ErrorCode, SetupError
 from orthoner._base.settings import SettingsT, groups_in, settings_from
 from orthoner._messages.documents import DeletionError, Document
@@ -131,11 +132,11 @@ def load(
     min_score: float = 0.0,
     consistency: bool = True,
     precision: Literal["int8", "float32"] = "int8",
-    names: File = None,
+    names: File | Mapping[str, str] | Iterable[Any] = None,
     names_ignore_case: bool = False,
     names_inflected: bool = False,
     rules: bool = False,
-    patterns: File = None,
+    patterns: File | Mapping[str, str | Sequence[str]] | Iterable[Any] = None,
     pii: bool = False,
     phone_regions: str | Sequence[str] = (),
     redact: str | Sequence[str] = (),
@@ -164,10 +165,14 @@ def load(
     """Load a model by name, NAME:VERSION or folder. Without one, it is `multilingual-small`.
 
     Each keyword is the flag of `orthoner tag` with that name, and a list may stand for commas.
+    `names` and `patterns` also take a mapping, or rows like those of their files.
     With `triton`, as HOST:PORT, the network runs there, and the default is the best model that it
     holds. Raises SetupError, or UnavailableError if Triton is down.
     """
     given = dict(locals())
+    for key, as_text in {"names": names_text, "patterns": patterns_text}.items():
+        if not isinstance(given[key], str | os.PathLike | None):
+            given[key] = as_text(given[key])
     return Tagger(_group(PipelineSettings, given), _group(MessageSettings, given))
 
 
