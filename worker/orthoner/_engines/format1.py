@@ -1,1 +1,0 @@
-from orthoner._engines.vector_input import *  # noqa: F403

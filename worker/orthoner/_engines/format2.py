@@ -1,1 +1,0 @@
-from orthoner._engines.code_input import *  # noqa: F403
