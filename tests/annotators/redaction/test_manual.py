@@ -4,7 +4,6 @@ import re
 import shlex
 import subprocess
 
-import orjson
 import pytest
 
 from tests.harness.servers import ORTHONER, Process
@@ -13,14 +12,13 @@ from tests.support import ROOT
 from tests.test_docs import FENCED
 
 BLOCKS = FENCED.findall((ROOT / "docs/redacting.md").read_text())
-PERSONAL = re.compile("Sarah|Connor|555-0132|Becker|DE89|Петров|4111 1111|ivan@")
+PERSONAL = re.compile("[Aa]pril|Sarah|Connor|555-0132|Becker|DE89|Linden")
 
 
 @pytest.fixture
 def manual(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "tickets.jsonl").write_text(dict(BLOCKS)["json"])
-    (tmp_path / "patterns.csv").write_text(dict(BLOCKS)["csv"])
     shell = "".join(body for kind, body in BLOCKS if kind == "sh").replace("\\\n", "")
     return [shlex.split(line) for line in shell.splitlines()]
 
@@ -40,10 +38,9 @@ def test_on_a_topic_nothing_personal_is_published_or_logged(manual, topics, tmp_
     with Process([*ORTHONER, *worker[1:-1]], tmp_path / "log") as process:
         topics.wait_until_committed(process)
     results, [dead_letter] = topics.read(topics.output), topics.read(topics.dead_letter)
-    assert len(results) == 4
-    names = re.findall(r"\[PER_\w{12}\]", orjson.loads(results[0].value)["redacted"])
-    assert names == [names[0]] * 2
+    assert len(results) == 3
+    names = re.findall(r"\[PER_\w{12}\]", next(e.value for e in results if b"t1" in e.value).decode())
+    assert names[0] == names[1] != names[2]
     for each in (*results, dead_letter):
         assert not PERSONAL.search(f"{each.key} {each.headers} {each.value.decode()}")
     assert not PERSONAL.search(process.output)
-    assert "keep the original" not in process.output
