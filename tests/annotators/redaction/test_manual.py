@@ -39,7 +39,9 @@ def test_on_a_topic_nothing_personal_is_published_or_logged(manual, topics, tmp_
         topics.wait_until_committed(process)
     results, [dead_letter] = topics.read(topics.output), topics.read(topics.dead_letter)
     assert len(results) == 3
-    names = re.findall(r"\[PER_\w{12}\]", next(e.value for e in results if b"t1" in e.value).decode())
+    names = re.findall(
+        r"\[PER_\w{12}\]", next(e.value for e in results if b"t1" in e.value).decode()
+    )
     assert names[0] == names[1] != names[2]
     for each in (*results, dead_letter):
         assert not PERSONAL.search(f"{each.key} {each.headers} {each.value.decode()}")

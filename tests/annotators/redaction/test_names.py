@@ -97,6 +97,8 @@ def test_a_word_goes_that_stands_where_a_letter_or_a_form_has_a_name(marked):
         "Ask ⟦Mr. and Mrs. Quixby⟧ now",
         "Ask ⟦Zelda T. de la Quixby Jr.⟧ now",
         "Ask ⟦Zelda K.⟧ now",
+        "Ask ⟦Dr. med. Quixby⟧, tala med ⟦Zelda⟧",
+        "See you.\n--⟦zelda⟧",
         "It took 5 ms. ⟦Zelda⟧ and President ⟦Quixby⟧ left",
         "> Ask ⟦Zel=\r\nda\n> Qui\u200bxby⟧ about it, and then we will see what can be done.",
         'The answer was "a\\n⟦Z\\u0065lda⟧\\nb"',

@@ -92,6 +92,22 @@ def test_a_members_name_is_a_cue_and_its_value_goes_from_the_others():
 def test_a_bare_name_is_what_its_neighbours_make_it():
     assert cleaned({"name": "Blue Sky", "age": 3})["name"] == "[PER]"
     assert cleaned({"name": "Zelda Quixby", "sku": "A1"})["name"] == "Zelda Quixby"
+    assert cleaned({"items": [{"name": "Zelda", "price": 1}]})["items"][0]["name"] == "Zelda"
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"items": [{"name": "Zelda Quixby"}, "Zelda Quixby"]},
+        {"name": "Zelda Quixby", "product": "Lamp", "sku": "A1"},
+        {"name": "Zelda Quixby", "price": 1},
+        {"bank": {"account_name": "Zelda Quixby"}},
+        {"host": "Zelda Quixby"},
+        {"product": "Gift for Zelda Quixby"},
+    ],
+)
+def test_only_a_products_own_name_is_spared(record):
+    assert "Zelda" not in str(cleaned(record))
 
 
 def test_keys_that_are_personal_data_go_and_stay_distinct():

@@ -176,6 +176,7 @@ def test_different_things_have_different_pseudonyms(pseudonyms, link):
     for different in (
         "Zelda Quixby Jr. | Zelda Quixby Sr. | Zelda Quixby",
         "Mr. Quixby | Mrs. Quixby",
+        "Mr. Zelda Quixby | Mrs. Quixby",
         "2001:db8::1:2 | 2001:db8:1::2",
     ):
         assert len(set(found := pseudonyms(different, link=link))) == len(found), different

@@ -14,7 +14,7 @@ from orthoner._annotators.redaction.non_names import (
     odds_against,
 )
 from orthoner._annotators.redaction.settings import DEFAULT_THRESHOLD
-from orthoner._annotators.redaction.words import is_common
+from orthoner._annotators.redaction.words import may_be_name
 from orthoner._base.arrays import Bools, Floats, ranges
 from orthoner._text.characters import LETTER, UPPER, points_of, traits_of
 
@@ -64,7 +64,7 @@ def likely_words(
             is_in_name = entity != NO_ENTITY and sizes[entity] > 1
             passes = is_in_name and _passes_in_name(text[start:end], lead, against)
         else:
-            passes = lead >= COMMON or not is_common(text[start:end], lang)
+            passes = lead >= COMMON or may_be_name(text[start:end].capitalize(), lang)
         if passes:
             found[index].append(Word(start, end, chance, entity))
     return found
@@ -91,11 +91,13 @@ def _in_context(
     is_capital = (traits & UPPER > 0) & goes_on[:-1]
     cases = [is_faint & is_jargon, is_capital & beside(is_tagged), is_capital]
     factors = np.select(cases, [_IN_JARGON, _BESIDE_NAME, _WITH_CAPITAL], 1)
-    return np.where(chances < LIKELY, (chances * factors).clip(max=LIKELY), chances)
+    weighed: Floats = np.where(chances < LIKELY, (chances * factors).clip(max=LIKELY), chances)
+    return weighed
 
 
 def _odds(chances: Floats) -> Floats:
-    return chances / (1 - chances).clip(min=1e-9)
+    odds: Floats = chances / (1 - chances).clip(min=1e-9)
+    return odds
 
 
 def _passes_in_name(word: str, lead: float, against: float) -> bool:

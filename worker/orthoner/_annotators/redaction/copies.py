@@ -7,7 +7,7 @@ from typing import Any
 from orthoner._annotators.redaction.walk import Paths, Walk
 from orthoner._base.errors import DocumentError
 from orthoner._messages.documents import MAX_TEXT_CHARACTERS, Document, as_copied
-from orthoner._messages.records import Passage, Struct
+from orthoner._messages.records import Passage, Role, Struct
 
 MAX_PASSAGES = 100_000
 
@@ -52,6 +52,6 @@ class Copies:
                 members |= as_copied(cleaned)
         if "record" in copied:
             walk = Walk(visit, is_cue, is_keyed=self.is_keyed)
-            role = "text" if isinstance(copied["record"], str) else "value"
+            role: Role = "text" if isinstance(copied["record"], str) else "value"
             members["record"] = walk.over(copied["record"], self.paths, role=role)
         return members

@@ -19,6 +19,7 @@ from orthoner._annotators.redaction.words import (
     OFFICES_AND_TITLES,
     PARTICLES,
     TITLES,
+    WEAK_TITLES,
     may_be_name,
     words,
 )
@@ -38,7 +39,7 @@ class Cued(NamedTuple):
 _GREETINGS = words("phrases", "greetings")
 _FAREWELLS = words("phrases", "farewells")
 _INTRODUCTIONS = words("phrases", "introductions")
-_TELLING_TITLES = TITLES - words("titles", "weak")
+_TELLING_TITLES = TITLES - WEAK_TITLES
 _NOT_ADDRESSED = OFFICES_AND_TITLES | words("titles", "not_names")
 _PLACEHOLDERS = words("members", "placeholders")
 _LAST_WORDS = {

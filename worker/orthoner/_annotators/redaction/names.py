@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from orthoner._annotators.redaction.chances import LIKELY, NO_ENTITY, SURE, VERY_SURE, Word
 from orthoner._annotators.redaction.cues import Cued
-from orthoner._annotators.redaction.words import PARTICLES, SUFFIXES, TITLES, is_common
+from orthoner._annotators.redaction.words import PARTICLES, SUFFIXES, TITLES, WEAK_TITLES, is_common
 from orthoner._messages.records import Role
 
 _CUED = 2**62  # The numbers of cued words as entities start here.
@@ -21,6 +21,7 @@ _REVERSED_WORD = re.compile(r"( ?\.| )([^\W\d_]{1,10})(?![\w@])")
 _SUFFIX = "|".join(each.upper() if "i" in each else each.title() for each in sorted(SUFFIXES))
 _AFTER = re.compile(rf",? (?:{_SUFFIX})\b\.?| (?:[^\W\d]\.){{1,2}}(?!\w)")
 _WORD = re.compile(r"[^\W\d_]+")
+_NO_TITLES = WEAK_TITLES | {"ms", "MS"}
 _AFTER_TITLES = PARTICLES | {"and", "und", "et"}  # Mme de Sá, Mr. and Mrs. Roe
 
 
@@ -45,7 +46,8 @@ def names_in(
     companies: set[str],
 ) -> Iterator[Name]:
     """In order. `companies` has the names of the document's companies in lower case."""
-    certain, others = [], []
+    certain: list[Word] = []
+    others: list[Word] = []
     for number, (start, end, is_certain) in enumerate(cued, _CUED):
         (certain if is_certain else others).append(Word(start, end, SURE, number))
     if companies:
@@ -128,10 +130,10 @@ def _widen(name: Name, text: str) -> None:
     while match := _REVERSED_WORD.match(before, at):
         word, has_stop = match[2][::-1], "." in match[1]
         is_initial = len(word) == 1 and word.isupper() and has_stop
-        is_title = word.lower() in TITLES and word not in ("ms", "MS")
+        is_title = word.lower() in TITLES and word not in _NO_TITLES
         if is_initial or (is_title and name.chance >= LIKELY and (len(word) < 5 or not has_stop)):
             name.start = start - match.end()
-        elif has_stop or word.lower() not in _AFTER_TITLES:
+        elif word not in WEAK_TITLES and (has_stop or word.lower() not in _AFTER_TITLES):
             break
         at = match.end()
     if (after := _AFTER.match(text, name.end)) and not after[0].islower():

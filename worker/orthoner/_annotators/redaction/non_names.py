@@ -26,7 +26,7 @@ _HUMPS = re.compile(r"[a-z]{2,}[A-Z]|[A-Z]{2,}[a-z]{3}|(?:[A-Z][a-z]+){3}")
 # Each with what stands before such a word in lower case, and what after it.
 _IN_CODE = [
     (math.inf, re.compile(r"(?:@|\w\.\w+\.)\Z"), re.compile(r"\(\)|@\d|\.\w+[.(]\w")),
-    (HARDLY, re.compile(r"(?:[`$]|--)\Z"), re.compile(r"[(=`]|\":|:/")),
+    (HARDLY, re.compile(r"[`$]\Z"), re.compile(r"[(=`]|\":|:/")),
     (UNLIKELY, re.compile(r"\w[._/\\]\Z"), re.compile("_")),
 ]
 _DATE_AFTER = re.compile(r"[.,]? \d")

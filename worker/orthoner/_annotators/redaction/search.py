@@ -83,7 +83,7 @@ class Search:
         return findings, [self._around_tags(*each) for each in zip(own, cuts, strict=True)]
 
     def _chances(self, labels: Sequence[str]) -> Floats:
-        chances = np.sum([self._batch.odds[label] for label in labels], axis=0, dtype=np.float64)
+        chances = np.stack([self._batch.odds[label] for label in labels]).sum(0, np.float64)
         return raised_chances(self._batch, self._results, chances, self._wanted.weak_languages)
 
     def _in_text(self, index: int, findings: Findings, companies: set[str]) -> list[Cut]:
@@ -203,7 +203,8 @@ class Search:
 
 
 def _blanked(text: str, cuts: Sequence[Cut]) -> str:
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end, _ in joined(cuts) if cuts[1:] else cuts:
         parts += (text[done:start], " " * (end - start))
         done = end

@@ -22,6 +22,7 @@ def words(table: str, *keys: str) -> frozenset[str]:
 
 
 TITLES = words("titles", "men", "women", "any")
+WEAK_TITLES = words("titles", "weak")
 OFFICES_AND_TITLES = name_words.TITLES | TITLES
 SUFFIXES = words("names", "suffixes")
 PARTICLES = words("names", "particles")
@@ -60,4 +61,4 @@ def _is_listed(word: str, lang: str) -> bool:
 
 @cache
 def _table() -> memoryview:
-    return np.load(COMMON_WORDS).astype(np.uint32).data
+    return memoryview(np.load(COMMON_WORDS).astype(np.uint32))
