@@ -19,7 +19,7 @@ import yaml
 from orthoner._base.bundled import bundled
 from orthoner._base.settings import listed
 from orthoner._messages.documents import MAX_RECORD_BYTES, MAX_TEXT_CHARACTERS
-from orthoner._worker.replies import MOST_ENTITIES
+from orthoner._service.tagging_process import MOST_ENTITIES
 from tests.harness.servers import LARGEST_MESSAGE, ORTHONER, Process, Topics, broker, cpu_seconds
 
 _ROOM = MAX_RECORD_BYTES - 100

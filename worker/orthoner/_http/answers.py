@@ -18,6 +18,7 @@ from orthoner._pipeline.pipeline import Outcome, Pipeline
 
 _STATUSES = {
     "input_too_large": HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    "result_too_large": HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
     "processing_failed": HTTPStatus.INTERNAL_SERVER_ERROR,
 }
 

@@ -20,6 +20,7 @@ from orthoner._service.time_limit import time_limit
 
 log = logging.getLogger(__name__)
 
+MOST_ENTITIES = 1_000_000  # in a document. More would pass the chart's limit on memory.
 _BATCH_SECONDS = 10  # well within the time that SIGTERM allows
 _BYTES_A_WORD = 6
 
@@ -168,6 +169,7 @@ class _Handler:
             raise SetupError(
                 f"{error}. Check the path, its permissions and the free space."
             ) from error
+        tagging.pipeline.most_entities = MOST_ENTITIES
         watch_lists(tagging.pipeline)
         gc.freeze()  # A full collection would walk every module, and pause us for 40 ms.
         return tagging

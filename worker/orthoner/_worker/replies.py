@@ -18,7 +18,6 @@ from orthoner._transport.registry.codecs import Encoder, JsonEncoder, decoder_of
 from orthoner._transport.transport import Headers, Message, Record
 from orthoner._worker.forwarding import Forwarding
 
-MOST_ENTITIES = 1_000_000  # As JSON they are over the 64 MiB that the producer sends.
 TRUNCATED = "orthoner-truncated"  # The dead letter lacks the original's value.
 REDACTED = "orthoner-redacted"  # It lacks the original's key, or some of its headers.
 TIMESTAMP = "orthoner-timestamp"  # With either, to tell the original from a later record there.

@@ -31,7 +31,7 @@ from orthoner._worker.forwarding import Forwarding
 from orthoner._worker.isolation import IsolatedReplier
 from orthoner._worker.loop import Worker
 from orthoner._worker.policies import Backoff
-from orthoner._worker.replies import MOST_ENTITIES, Replier
+from orthoner._worker.replies import Replier
 from orthoner._worker.stage import Trace, untraced
 from orthoner._worker.supervisor import Supervisor
 
@@ -138,5 +138,4 @@ def _replier(
     is_wide = bool(tagging.annotators.linking.link or tagging.annotators.redaction.redact)
     encoder = encoder_for(output, messages, settings.output, is_wide)
     pipeline = load_pipeline(tagging, messages)
-    pipeline.most_entities = MOST_ENTITIES
     return Replier(pipeline, decoder, settings.output, settings.dead_letter, encoder, output)
