@@ -1,13 +1,15 @@
 """The one place where a manifest's kinds of encoder and reader choose the code that runs them."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from orthoner._base.arrays import Ints
 from orthoner._engines import code_input, vector_input
 from orthoner._engines.compiled import READ, CompiledEngine
 from orthoner._engines.encoding import CodesOf
-from orthoner._engines.engine import Engine
+from orthoner._engines.engine import Codes, Engine, Requests
 from orthoner._engines.network import Encoder, Network
 from orthoner._engines.onnx import OnnxEngine
 from orthoner._engines.piece_encoder import PieceEncoder
@@ -24,11 +26,15 @@ from orthoner._model.folder import (
     ModelFolder,
 )
 from orthoner._model.lexicon import Lexicon
-from orthoner._model.manifest import Manifest
+from orthoner._model.manifest import EncoderKind, Manifest
 from orthoner._model.settings import ModelSettings
 
-# Small, so that even a Triton without a GPU answers those in flight within the time limit.
-_REQUEST_PIECES, _PIECE_REQUESTS_AT_ONCE = 512, 4
+_REQUESTS: dict[EncoderKind, Callable[[Codes, Ints], Requests]] = {
+    "vectors": vector_input.padded_requests,
+    "codes": code_input.ragged_requests,
+    # Small and few, so that even a Triton without a GPU answers within the time limit.
+    "transformer": partial(code_input.ragged_requests, size=512, at_once=4),
+}
 
 
 class Model(NamedTuple):
@@ -110,11 +116,6 @@ def _local_engine(folder: ModelFolder, in_int8: bool) -> Engine:
 def _triton_engine(settings: ModelSettings, manifest: Manifest, encode: Encoder) -> Engine:
     from orthoner._engines.triton import TritonEngine  # gRPC is slow to import.
 
-    requests_of = {
-        "vectors": vector_input.padded_requests,
-        "codes": code_input.ragged_requests,
-        "transformer": partial(
-            code_input.ragged_requests, size=_REQUEST_PIECES, at_once=_PIECE_REQUESTS_AT_ONCE
-        ),
-    }[manifest.encoder]
-    return TritonEngine(settings, manifest, ProbeCheck(manifest, encode), requests_of)
+    return TritonEngine(
+        settings, manifest, ProbeCheck(manifest, encode), _REQUESTS[manifest.encoder]
+    )

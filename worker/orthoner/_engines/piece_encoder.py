@@ -29,6 +29,7 @@ class PieceEncoder:
         """`window` counts the two pieces that open and close it."""
         self._tokenizer, self._room = tokenizer, window - 2
         self._opening, self._closing = tokenizer.encode("").ids
+        # No vocabulary has the last private-use character, so this is the piece for the unknown.
         self._unknown = tokenizer.encode("\U0010fffd", add_special_tokens=False).ids[-1:]
 
     def __call__(self, sentences: Sentences) -> Encoded:
@@ -52,7 +53,8 @@ class PieceEncoder:
         rows = starts[window_of] + 1 + firsts - own.starts[window_of]
 
         def for_tokens(emissions: Emissions) -> Emissions:
-            return emissions.reshape(len(codes), 2, -1)[rows, is_inner.astype(np.int64)]
+            own: Emissions = emissions.reshape(2 * len(codes), -1)[2 * rows + is_inner]
+            return own
 
         return Encoded(codes, lengths, np.isin(ids[firsts], self._unknown), for_tokens)
 

@@ -137,7 +137,10 @@ class ModelFolder:
     def lexicon(self) -> Lexicon:
         """A transformer's has its languages, and no table to look words up in."""
         if self.manifest.encoder == "transformer":
-            return Lexicon({}, {}.__getitem__, self.manifest.languages, {}, self.manifest.aliases)
+            no_tables: dict[str, VectorTable] = {}
+            return Lexicon(
+                {}, no_tables.__getitem__, self.manifest.languages, {}, self.manifest.aliases
+            )
         has_table = any(table.kind == "unigram" for table in self.manifest.tables.values())
         table = UnigramTable.stored(self.arrays(TABLE_FILE)) if has_table else None
         return lexicon_of(self.manifest, self.arrays(ALIGNMENT_FILE), table)

@@ -34,4 +34,5 @@ class LabelSet:
 
     def summed(self, odds: Floats) -> Floats:
         """From a column for each of the model's labels to one for each of `labels`."""
-        return odds @ self._members
+        sums: Floats = odds @ self._members
+        return sums

@@ -81,9 +81,8 @@ class SecondReader:
         def jobs() -> Iterator[tuple[Chunk, tuple[Chunk, T, Decoded, Bools]]]:
             for chunk, kept, first in firsts:
                 is_readable = np.array([self._supports(lang) for lang in chunk.languages], bool)
-                is_chosen = is_readable[chunk.language_of] & (
-                    doubts(chunk, first, self._first_labels) > self._threshold
-                )
+                is_doubtful = doubts(chunk, first, self._first_labels) > self._threshold
+                is_chosen = is_doubtful & is_readable[chunk.language_of]
                 yield chunk.take(is_chosen), (chunk, kept, first, is_chosen.repeat(chunk.lengths))
 
         for _, (chunk, kept, first, is_reread), second in self._reader.read(jobs()):

@@ -36,7 +36,7 @@ def load_pipeline(groups: PipelineSettings, messages: MessageSettings) -> Pipeli
     second = _second_folder(settings, folder)
     model = load_model(replace(settings, triton="") if second else settings, folder)
     threshold = threshold_for(folder.manifest, settings.cascade_share)
-    cascade = second and Cascade(load_model(settings, second, beside=model), threshold)
+    cascade = Cascade(load_model(settings, second, beside=model), threshold) if second else None
     identifier: Identifier = (
         FastTextIdentifier(Path(settings.language_model))
         if settings.language_model
