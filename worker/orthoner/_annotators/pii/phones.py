@@ -10,7 +10,7 @@ import phonenumbers
 
 from orthoner._annotators.pii.accounts import is_inside_account
 from orthoner._annotators.pii.plans import Plan, international_readings, national_readings
-from orthoner._annotators.pii.scan_text import ScanText, Span
+from orthoner._annotators.pii.scan_text import Link, ScanText, Span
 from orthoner._text.words import word_set
 
 _DIGITS = range(7, 18)  # with a prefix for calls abroad
@@ -155,7 +155,7 @@ def _end_of_number(
         ends = [] if _MORE_FIGURES.match(text, ends[-1]) else ends[-1:]
     best, best_look = 0, _Look.NONE
     for end in reversed(ends):
-        look = _look_of(text[start:end], regions)
+        look = _look_of(text[start:end], regions, is_called=needed < _Look.USUAL)
         if look < needed or look <= best_look or _GOES_ON.match(text, end):
             continue
         is_in_word = _WORD_GOES_ON.match(text, end) and not _EXTENSION.match(text, end)
@@ -169,14 +169,20 @@ def _end_of_number(
 
 def _needed(scan: ScanText, start: int, end: int) -> int:
     """The look that a number must have here."""
-    text, link = scan.text, scan.before(start)
+    text = scan.text
     if text.startswith(("+", "(+"), start):
         return _Look.POSSIBLE
+    link = scan.before(start)
     if link.has({"phone"}, 1):
         return _Look.DIGITS
     if is_inside_account(text, start) or (text[start] != "(" and _INSIDE_CODE.match(text, start)):
         may_be_one = link.has({"phone", "call"}) or text[start - 1] == "#"
         return _Look.UNMISTAKABLE if may_be_one else _Look.UNMISTAKABLE + 1
+    return _needed_by_cues(scan, link, start, end) if scan.kinds else _Look.USUAL
+
+
+def _needed_by_cues(scan: ScanText, link: Link, start: int, end: int) -> _Look:
+    text = scan.text
     if link.has({"phone", "call"}):
         return _Look.POSSIBLE
     if link.has(_AGAINST, 0):
@@ -189,13 +195,14 @@ def _needed(scan: ScanText, start: int, end: int) -> int:
     if link.has({"reference"}, 2) and text[start:end].isdigit():
         return _Look.UNMISTAKABLE
     # The second number of "Tel. 5550147 or 5550148" has the first one's cue.
-    listed = _NEXT_IN_LIST.search(text, max(start - 6, 0), start)
+    listed = "phone" in scan.kinds and _NEXT_IN_LIST.search(text, max(start - 6, 0), start)
     earlier = listed and scan.before(max(listed.start() - (end - start), scan.span_at(start)[0]))
     return _Look.POSSIBLE if earlier and earlier.has({"phone"}, 1) else _Look.USUAL
 
 
 @lru_cache(maxsize=4096)
-def _look_of(written: str, regions: Sequence[str]) -> _Look:
+def _look_of(written: str, regions: Sequence[str], is_called: bool) -> _Look:
+    """Unless a cue calls it one, it is not asked how likely a number is that is not usual."""
     groups = _NO_DIGIT.sub(" ", written.replace("(0)", " ")).split()
     digits = "".join(groups)
     if not _DIGITS.start - 1 <= len(digits) < _DIGITS.stop or _DECIMAL.fullmatch(written):
@@ -207,7 +214,8 @@ def _look_of(written: str, regions: Sequence[str]) -> _Look:
     if "+" in written or digits.startswith("00") or (groups[0] == "011" and len(digits) > 12):
         return _international_look(digits, groups, "+" in written)
     look = _national_look(written, groups, regions)
-    if len(digits) > 9 and look < _Look.IN_USE:  # without its plus, or of another country
+    may_be_foreign = len(digits) > 9 and (is_called or len(groups) in (3, 4))
+    if may_be_foreign and look < _Look.IN_USE:  # without its plus, or of another country
         for plan, number in international_readings(digits):
             if plan.is_in_use(number):
                 is_code_apart = groups[0] + number == digits and not _IN_THREES.fullmatch(written)

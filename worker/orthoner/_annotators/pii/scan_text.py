@@ -38,7 +38,7 @@ class Link(NamedTuple):
 
     def has(self, kinds: Set[str], within: int = REACH) -> bool:
         """Whether it is one of these kinds, with at most so many other words between."""
-        return len(self.others) <= within and not self.kinds.isdisjoint(kinds)
+        return not self.kinds.isdisjoint(kinds) and len(self.others) <= within
 
 
 _NO_LINK = Link()
