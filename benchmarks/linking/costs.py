@@ -1,14 +1,15 @@
-"""What `--link` and a large list cost. Each figure is of a new process, with the cache filled."""
+"""What `--link` and a large list cost. Each figure is of a new process."""
 
 import os
 import random
 import string
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import psutil
 
@@ -16,28 +17,35 @@ import orthoner
 from benchmarks.linking.gold import articles
 from benchmarks.tables import print_table
 
-_NAMES, _RUNS = 2_000_000, 3
+_NAMES, _BATCH = 2_000_000, 100
 
 
-class _Cost(NamedTuple):
-    opening: float  # CPU seconds
-    tagging: float
-    megabytes: float  # private, so without what is mapped from files
-
-
-def _cost(documents: list[Any], settings: dict[str, Any]) -> _Cost:
+def _opening_and_memory(documents: list[Any], settings: dict[str, Any]) -> tuple[float, float]:
+    """CPU seconds, and megabytes without what is mapped from files."""
     began = time.process_time()
     tagger = orthoner.load(**settings)
-    opened = time.process_time()
-    for first in range(0, len(documents), 100):
-        tagger.tag(documents[first : first + 100])
+    opening = time.process_time() - began
+    for first in range(0, len(documents), _BATCH):
+        tagger.tag(documents[first : first + _BATCH])
     memory = psutil.Process().memory_info()
-    return _Cost(opened - began, time.process_time() - opened, (memory.rss - memory.shared) / 1e6)
+    return opening, (memory.rss - memory.shared) / 1e6
 
 
-def _in_new_process(documents: list[Any], **settings: Any) -> _Cost:
+def _speed(documents: list[Any], settings: dict[str, Any]) -> float:
+    """As a share of the plain speed. The two take turns, so that a busy machine slows both."""
+    spent = dict.fromkeys([orthoner.load(), orthoner.load(**settings)], 0.0)
+    for number, first in enumerate(range(0, len(documents), _BATCH)):
+        for tagger in reversed(spent) if number % 2 else list(spent):
+            began = time.process_time()
+            tagger.tag(documents[first : first + _BATCH])
+            spent[tagger] += time.process_time() - began
+    plain, own = spent.values()
+    return plain / own
+
+
+def _in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_cost, documents, settings).result()
+        return pool.submit(function, *arguments).result()
 
 
 def _write_names(path: Path) -> None:
@@ -55,23 +63,16 @@ def print_costs(data: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["ORTHONER_CACHE"] = scratch
         _write_names(names := Path(scratch) / "names.csv")
-        kinds: dict[str, dict[str, Any]] = {
-            "Plain": {},
-            "`--link`": {"link": True},
-            f"`--link` and {_NAMES:,} names": {"link": True, "names": names},
-        }
-        firsts = {name: _in_new_process([], **own).opening for name, own in kinds.items()}
-        runs = [[_in_new_process(documents, **own) for own in kinds.values()] for _ in range(_RUNS)]
-    best = [_Cost(*map(min, zip(*own, strict=True))) for own in zip(*runs, strict=True)]
-    rows = [
-        [
-            name,
-            f"{best[0].tagging / cost.tagging:.0%}",
-            f"{cost.megabytes - best[0].megabytes:.0f}",
-            f"{firsts[name]:.1f}",
-            f"{cost.opening:.1f}",
-        ]
-        for name, cost in zip(kinds, best, strict=True)
-    ]
-    print(f"Costs over all those articles, in CPU time, the best of {_RUNS} runs.\n")
+        kinds = {"`--link`": {}, f"`--link` and {_NAMES:,} names": {"names": names}}
+        plain = _in_new_process(_opening_and_memory, documents, {})[1]
+        rows = []
+        for name, more in kinds.items():
+            settings = {"link": True, **more}
+            first = _in_new_process(_opening_and_memory, [], settings)[0]
+            later, memory = _in_new_process(_opening_and_memory, documents, settings)
+            speed = _in_new_process(_speed, documents, settings)
+            rows.append(
+                [name, f"{speed:.0%}", f"{memory - plain:.0f}", f"{first:.1f}", f"{later:.1f}"]
+            )
+    print("Costs against plain tagging, in CPU time, over one pass of all those articles.\n")
     print_table(["", "Speed", "More private memory, MB", "First start, s", "Later, s"], rows)

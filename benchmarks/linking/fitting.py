@@ -12,10 +12,11 @@ from orthoner._annotators.linking.gazetteer import Gazetteer
 from orthoner._annotators.linking.linker import mentions_in
 from orthoner._annotators.linking.places import questions_of
 
-# Weights are drawn towards these, or else towards 0. LGL is English and nearly all of one country,
-# so it says little of those that are held.
-_HELD = {"doubt": -2.3, "capital": 1.0, "speaks_language": 2.0, "country": 3.0, "same_country": 0.8}
-_EXPECTED = _HELD | {"size": 1.5, "fame": 1.0, "addressed": 6.0, "misaddressed": -2}
+# Weights are drawn towards these, or else towards 0. LGL is local news, nearly all of one country,
+# so those that matter in world news are held more firmly.
+_HELD = {"doubt": -2.3, "fame": 1.0, "capital": 0.7, "country": 3.0, "speaks_language": 2.0}
+_HELD |= {"region": 2.5, "same_country": 0.8, "in_named_country": 1.0, "among_famous": 2.5}
+_EXPECTED = _HELD | {"size": 1.5, "addressed": 6.0, "misaddressed": -2.0}
 _PULL, _HELD_PULL, _ROUNDS = 0.3, 30.0, 4
 
 

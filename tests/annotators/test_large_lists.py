@@ -62,6 +62,8 @@ def test_every_export_of_wikidata_gives_the_same_names(tmp_path, text):
         ),
         (f"item,born\n{URL}Q7,1815\n", r"SELECT \?item \?itemLabel"),
         (json.dumps([ROW])[:-9], "cut off"),
+        pytest.param("a," * 1000 + "b\nc,d", "over 200 columns", id="wide"),
+        pytest.param(json.dumps([{f"k{n}": ""} for n in range(999)]), "200 columns", id="ragged"),
         ("item,itemLabel\n", "holds no names"),
         ("name,label,match\nShell,ORG,often\n", "n:2: `match` is 'often'"),
     ],

@@ -50,6 +50,8 @@ def test_a_city_has_its_country_and_coordinates_and_a_club_has_none(link):
     [
         ("[Paris]", "FR"),
         ("[Paris] and far away [Texas]", None),
+        ("[Paris] and [Moscow], [London] and even [Texas]", "FR"),
+        ("[Georgia] and [Russia]", "GE"),
         ("[Paris], [Texas]", "US"),
         ("[Paris, Texas]", "US"),
         ("[London], [Canada]", "CA"),

@@ -14,7 +14,7 @@ from orthoner._base.settings import listed
 # is whatever the table lacks, and a negative row a part of that place, as East London is.
 Candidates = dict[int, float]
 
-_USUAL, _UNLISTED = -1.0, -4.0
+_USUAL, _UNLISTED = -1.4, -4.0
 # Addresses in these countries end in a region's code. Each has the doubt of a code on its own.
 _POSTAL_CODES = {"US": 0.7, "CA": 0.7, "AU": 0.7, "BR": 2.1}
 

@@ -21,39 +21,40 @@ Numbers = NDArray[np.float64]
 _LEAST_CHANCE = 0.55
 # The weights are from local news, where Paris is often in Texas. Elsewhere it seldom is.
 _LEAST_AGAINST_CITY, _LEAST_AGAINST_COUNTRY = 0.8, 0.9
-_FAMOUS_SIZE, _LARGE_SIZE, _SLIGHT_DOUBT = 6 * SCALE, 5.7 * SCALE, 0.3
+_FAMOUS_SIZE, _LARGE_SIZE, _CITY_SIZE, _SLIGHT_DOUBT = 6 * SCALE, 5.7 * SCALE, 4.8 * SCALE, 0.3
 WEIGHTS = {
     # The place and its name
-    "doubt": -1.99,
-    "size": 1.1,
-    "fame": 0.76,
-    "capital": 0.95,
-    "continent": 1.61,
+    "doubt": -1.95,
+    "size": 0.88,
+    "fame": 0.9,
+    "capital": 0.61,
+    "continent": 2.3,
     "country": 2.99,
-    "region": 3.09,
-    "county": -0.28,
-    "town": 0.42,
-    "speaks_english": 1.4,
+    "region": 2.55,
+    "county": -0.89,
+    "town": -0.82,
+    "speaks_english": 1.99,
     "speaks_language": 2.0,
-    "addressed": 6.04,
-    "misaddressed": -2.33,
+    "addressed": 6.9,
+    "misaddressed": -2.2,
     # That the name means none of its candidates
-    "unlisted_long_name": -0.59,
-    "unlisted_common_word": -0.45,
-    "unlisted_namesakes": 0.51,
-    "unlisted_among_places": 1.49,
+    "unlisted_long_name": -0.89,
+    "unlisted_namesakes": 0.31,
+    "unlisted_among_streets": 0.33,
+    "unlisted_among_places": 1.53,
     # The document's other names
-    "nearby": 1.08,
-    "same_county": 1.02,
-    "same_region": 1.14,
-    "in_named_region": 1.62,
-    "holds_places": 3.13,
-    "among_regions": 1.23,
-    "same_country": 0.69,
-    "in_named_country": 0.9,
-    "among_countries": 1.02,
-    "speaks_among_countries": -0.47,
+    "nearby": 1.14,
+    "same_county": 1.28,
+    "same_region": 1.2,
+    "in_named_region": 1.69,
+    "holds_places": 4.68,
+    "among_regions": 1.96,
+    "same_country": 0.76,
+    "in_named_country": 0.94,
+    "among_famous": 2.05,
+    "speaks_among_famous": -0.47,
 }
+_FLOOR = 0.1  # Two names side by side are no accident, however unlikely each is alone.
 _STEEPNESS = 4  # The first name nearby says the most.
 _USUAL_SIZE = 4.0
 _SQUARE = UNITS_IN_DEGREE  # of the grids that say what is nearby
@@ -69,8 +70,8 @@ class Question:
     lang: str
     name: str
     candidates: Candidates
-    is_common_word: bool = False
     precedes_area: bool = False
+    unlisted: int = 0  # the document's places that have no candidate, such as streets
     addressed: set[int] = field(default_factory=set)
 
 
@@ -97,6 +98,8 @@ class Options:
         self._places = table.rows.take(np.abs(self.rows))
         self._is = {kind: self._places["kind"] == int(kind) for kind in Kind}
         doubts = np.fromiter(chain(*(each.values() for each in own)), np.float64, len(self.rows))
+        self._town_sizes = self._places["size"] * self._is[Kind.TOWN]
+        self._is_world_city = (self._town_sizes >= _FAMOUS_SIZE) | (self._places["is_capital"] > 0)
         self._fixed = {"doubt": doubts} | self._of_places() | self._of_names(table, questions)
 
     def features(self, weights: Mapping[str, float]) -> dict[str, Numbers]:
@@ -110,13 +113,13 @@ class Options:
 
     def least_chances(self) -> Numbers:
         """What each candidate needs to be chosen: more if a famous place has the same name."""
-        sizes = self._places["size"] * self._is[Kind.TOWN]
-        is_city = (sizes >= _FAMOUS_SIZE) | (self._places["is_capital"] > 0)
-        is_country = self._is[Kind.COUNTRY]
+        is_country, is_city = self._is[Kind.COUNTRY], self._is_world_city
         against = np.select([is_country, is_city], [_LEAST_AGAINST_COUNTRY, _LEAST_AGAINST_CITY])
         against *= (self._fixed["doubt"] <= _SLIGHT_DOUBT) & (self.rows > 0)
         least = np.maximum.reduceat(against, self._firsts).clip(_LEAST_CHANCE)[self.questions]
-        return np.where(is_country | is_city | (sizes >= _LARGE_SIZE), _LEAST_CHANCE, least)
+        return np.where(
+            is_country | is_city | (self._town_sizes >= _LARGE_SIZE), _LEAST_CHANCE, least
+        )
 
     def _of_places(self) -> dict[str, Numbers]:
         places, kinds = self._places, (Kind.CONTINENT, Kind.COUNTRY, Kind.REGION, Kind.COUNTY)
@@ -129,10 +132,10 @@ class Options:
 
     def _of_names(self, table: Table, questions: Sequence[Question]) -> dict[str, Numbers]:
         facts = [
-            (each.is_common_word, " " in each.name, each.precedes_area, len(each.candidates))
+            (" " in each.name, each.precedes_area, len(each.candidates), each.unlisted)
             for each in questions
         ]
-        is_common, is_long, precedes_area, namesakes = np.array(facts, np.float64)[self.questions].T
+        is_long, precedes_area, namesakes, streets = np.array(facts, np.float64)[self.questions].T
         addressed = (at << 32 | row for at, q in enumerate(questions) for row in q.addressed)
         is_addressed = np.isin(self.questions << 32 | self.rows, list(addressed))
         languages = np.array([each.lang for each in questions])
@@ -141,15 +144,17 @@ class Options:
             is_own = (languages == lang)[self.questions]
             homes = np.array(table.countries_speaking.get(lang, []), np.int64)
             speaks[is_own] = np.isin(self._places["country"][is_own], homes, kind="table")
-        speaks &= ~self._is[Kind.COUNTRY]
         is_english, is_unlisted = (languages == "en")[self.questions], self.rows == 0
+        # English news is of the large cities of all countries.
+        speaks |= is_english & (self._is_world_city | (self._town_sizes >= _LARGE_SIZE))
+        speaks &= ~self._is[Kind.COUNTRY]
         return {
             "speaks_english": 1.0 * (speaks & is_english),
             "speaks_language": 1.0 * (speaks & ~is_english),
             "addressed": 1.0 * is_addressed,
             "misaddressed": precedes_area * (self._is[Kind.TOWN] & ~is_addressed),
             "unlisted_long_name": is_long * is_unlisted,
-            "unlisted_common_word": is_common * is_unlisted,
+            "unlisted_among_streets": np.log1p(streets) * is_unlisted,
             "unlisted_namesakes": np.log1p(namesakes) * is_unlisted,
         }
 
@@ -165,27 +170,29 @@ class Options:
         return {name: _Level(self._documents, self.questions, own) for name, own in areas.items()}
 
     def _of_context(self, levels: Mapping[str, "_Level"], chances: Numbers) -> dict[str, Numbers]:
-        def support(level: str, givers: Bools) -> Numbers:
-            return levels[level].support(chances * givers)
+        def support(level: str, givers: Bools, floor: float = 0) -> Numbers:
+            return levels[level].support((chances + floor) * givers)
 
         is_country, is_region = self._is[Kind.COUNTRY], self._is[Kind.REGION]
         is_local = self._is[Kind.TOWN] | self._is[Kind.COUNTY]
-        is_inner, is_capital = is_local | is_region, self._places["is_capital"] > 0
-        nearby = sum(support(f"square{grid}", is_local) for grid in range(_GRIDS)) / _GRIDS
+        is_inner, is_famous = is_local | is_region, is_country | self._is_world_city
+        nearby = sum(support(f"square{grid}", is_local, _FLOOR) for grid in range(_GRIDS)) / _GRIDS
         of_region, of_country = support("region", is_local), support("country", is_inner)
-        countries = support("world", is_country)
+        famous = support("world", is_famous)
+        named = support("country", is_country)
         counts = {
             "unlisted_among_places": support("world", is_inner) * (self.rows == 0),
             "nearby": nearby * is_local,
-            "same_county": support("county", is_local),
+            "same_county": support("county", is_local, _FLOOR),
             "same_region": of_region * is_local,
             "in_named_region": support("region", is_region) * is_local,
             "holds_places": of_region * is_region + of_country * is_country,
             "among_regions": support("country", is_region) * is_region,
             "same_country": of_country * is_inner,
-            "in_named_country": support("country", is_country) * is_inner,
-            "among_countries": countries * (is_country | is_capital),
-            "speaks_among_countries": countries * self._fixed["speaks_english"],
+            "in_named_country": named * is_inner,
+            # A city of a named country gains as much as its famous namesake abroad.
+            "among_famous": np.where(is_famous, famous, named * (self._town_sizes >= _CITY_SIZE)),
+            "speaks_among_famous": famous * self._fixed["speaks_english"],
         }
         return {name: np.log1p(_STEEPNESS * each) for name, each in counts.items()}
 

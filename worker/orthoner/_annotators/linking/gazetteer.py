@@ -99,6 +99,8 @@ class Gazetteer:
             own = {self._regions[row] for row in found}
             apart = (row for row in parts if self._regions[abs(row)] not in own)
             return {row: parts[row] for row in apart} | found
+        if name.startswith("City of "):  # Virginia has counties of such names.
+            return self._with_kind(name, lang) or found
         return found or self._with_kind(name, lang) or self._addressed(name, lang)
 
     def _parts(self, whole: str, direction: str, lang: str) -> Candidates:

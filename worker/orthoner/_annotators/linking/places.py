@@ -8,7 +8,6 @@ from orthoner._annotators.linking.document import DocumentMentions
 from orthoner._annotators.linking.gazetteer import Gazetteer
 from orthoner._annotators.linking.mentions import Mention
 from orthoner._annotators.linking.table import Kind
-from orthoner._annotators.lists.common_words import is_common_word
 
 _OTHER_LABEL = 0.5  # the doubt of a place that the model took for something else
 # French and Finn may be people's names, and Cypriot hardly.
@@ -54,6 +53,9 @@ class _Questions:
         for mention in (each for each in others if each.label == "PER"):
             if (key := mention.text.lower()) in self.asked and key not in self._personal:
                 self.asked[key][1].append(mention)
+        unlisted = sum(each.label == "LOC" for each in others)
+        for question, _ in self.asked.values():
+            question.unlisted = unlisted
 
     def _asks_for(self, mention: Mention) -> bool:
         gazetteer, name, lang = self._gazetteer, mention.place_name, self._lang
@@ -92,8 +94,7 @@ class _Questions:
     def _ask(self, name: str, candidates: Candidates) -> list[Mention]:
         key = name.lower()  # A dateline has the name in capitals.
         if key not in self.asked:
-            is_common = " " not in name and is_common_word(name, self._lang)
-            self.asked[key] = Question(self._number, self._lang, name, candidates, is_common), []
+            self.asked[key] = Question(self._number, self._lang, name, candidates), []
         return self.asked[key][1]
 
     def _note_address(self, name: str, after: str) -> None:

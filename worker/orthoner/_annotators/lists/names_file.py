@@ -31,6 +31,7 @@ from orthoner._annotators.lists.names_labels import (
     with_checked_labels,
 )
 from orthoner._annotators.lists.wikidata_tables import (
+    check_width,
     is_wikidata_heading,
     names_in_table,
     table_in_json,
@@ -76,6 +77,7 @@ def read_entries(path: Path) -> list[ListedName]:
     delimiter = delimiter_in(head[:200])
     sample = [csv_cells(line, delimiter) for line in head[:1000]]
     for above, pair in enumerate(islice(pairwise([*sample, []]), _HEADING_WITHIN_ROWS)):
+        check_width(path, pair[0])
         if is_wikidata_heading(*pair):
             cells = ((number, csv_cells(line, delimiter)) for number, line in lines)
             rest = (row for row in islice(cells, above, None) if row[1] and row[1] != pair[0])

@@ -23,7 +23,12 @@ _CLASS_HEADINGS = ("type", "kind", "class", "instanceof", "instance_of")
 _CLASSES = {"Q5": "PER", "Q43229": "ORG", "Q4830453": "ORG", "business": "ORG"}
 # The label service joins aliases with commas, and so parts "Apple, Inc." too.
 _ALIAS_END = re.compile(r"(?i), (?!(?:inc|ltd|llc|co|corp|plc|jr|sr|s\.?a|ii+)\.?(?:,|$))")
-_SAMPLE_ROWS = 1000
+_SAMPLE_ROWS, _MOST_COLUMNS = 1000, 200
+
+
+def check_width(path: Path, heading: Sequence[str]) -> None:
+    if len(heading) > _MOST_COLUMNS:
+        raise SetupError(f"{path} has over {_MOST_COLUMNS} columns. Give one name on each row.")
 
 
 def is_wikidata_heading(cells: Sequence[str], next_cells: Sequence[str]) -> bool:
@@ -61,6 +66,7 @@ def table_in_json(path: Path, text: str) -> tuple[list[str], list[Row]]:
             f"({error}). Download it again, or write lines such as `Acme Ltd,ORG`."
         ) from error
     heading = list(dict.fromkeys(chain(*values)))
+    check_width(path, heading)
     return heading, [(at, [row.get(k, "") for k in heading]) for at, row in enumerate(values, 1)]
 
 

@@ -42,26 +42,22 @@ def rows_of(forms: Sequence[Form], documents: Sequence[int], merges: bool) -> In
 
 def shown_form(forms: Mapping[Form, int]) -> Form:
     """Of one row's forms with their counts: the linked name, or else the commonest base form."""
-    counts: Counter[str] = Counter()
+    names: Counter[str] = Counter()
+    scripts: Counter[str] = Counter()
     spellings: dict[Words, Spelling] = {}
     for form, count in forms.items():
-        counts[form.name] += count
-        spellings.setdefault(words := _words_of(form), Spelling(words)).languages.add(form.lang)
+        spelling = spellings.setdefault(words := _words_of(form), Spelling(words))
+        spelling.languages.add(form.lang)
+        names[form.name] += count
+        scripts[spelling.script] += count
     group_spellings(spellings.values())
 
     def rank(form: Form) -> tuple[object, ...]:
         spelling = spellings[_words_of(form)]
-        is_part = len(spelling.words) == 1 and (
-            kind_of(form.label) == "PER" or _is_acronym(form.name)
-        )
-        return (
-            not form.id,
-            is_part,
-            spelling.is_inflected,
-            -counts[form.name],
-            -forms[form],
-            form.name,
-        )
+        may_be_part = kind_of(form.label) == "PER" or _is_acronym(form.name)
+        is_part = may_be_part and len(spelling.words) == 1
+        counts = (-scripts[spelling.script], -names[form.name])
+        return not form.id, is_part, spelling.is_inflected, counts, form.name
 
     return min(forms, key=rank)
 

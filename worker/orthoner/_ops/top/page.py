@@ -12,7 +12,6 @@ from orthoner._base.arrays import Ints
 from orthoner._base.terminal import printable
 from orthoner._ops.top.periods import period_of
 from orthoner._ops.top.ranking import Ranking
-from orthoner._ops.top.tables import forms_text, samples_text
 
 # Okabe and Ito's, which stay apart under colour blindness.
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777"]
@@ -61,7 +60,7 @@ def render_page(ranking: Ranking, most: int, by: str) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"printable": printable, "forms": forms_text, "samples": samples_text}
+    environment.filters["printable"] = printable
     grouped = ranking.report(most, is_grouped=True).entities if by else []
     return environment.get_template("page.html").render(
         report=ranking.report(most, with_forms=True),

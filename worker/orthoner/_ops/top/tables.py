@@ -27,8 +27,8 @@ def show(report: TopReport, by: str) -> None:
         show_table(heading, ["Name", "Label", "Mentions", "Documents", "Id"], cells)
     for each in {(e.name, e.label, e.id): e for e in report.entities if e.forms}.values():
         console.print(f"\n{printable(each.name)}", style="bold")
-        console.print(printable(f"  Forms: {forms_text(each, _SHOWN_FORMS)}"))
-        console.print(printable(f"  Documents: {samples_text(each)}"))
+        console.print(printable(f"  Forms: {_forms_text(each, _SHOWN_FORMS)}"))
+        console.print(printable(f"  Documents: {_samples_text(each)}"))
 
 
 def as_csv(report: TopReport, by: str, with_forms: bool) -> str:
@@ -39,18 +39,18 @@ def as_csv(report: TopReport, by: str, with_forms: bool) -> str:
     for each in report.entities:
         cells = [each.name, each.label, each.id or "", str(each.mentions), str(each.documents)]
         if with_forms:
-            cells += forms_text(each), samples_text(each)
+            cells += _forms_text(each), _samples_text(each)
         writer.writerow(map(_cell, [each.group or "", *cells] if by else cells))
     return text.getvalue()
 
 
-def forms_text(ranked: Ranked, most: int = 100) -> str:
+def _forms_text(ranked: Ranked, most: int = 100) -> str:
     forms = ranked.forms or {}
     shown = ", ".join(f"{text} ({count:,})" for text, count in islice(forms.items(), most))
     return f"{shown} and {len(forms) - most:,} more" if len(forms) > most else shown
 
 
-def samples_text(ranked: Ranked) -> str:
+def _samples_text(ranked: Ranked) -> str:
     return ", ".join(map(str, ranked.samples or ()))
 
 
