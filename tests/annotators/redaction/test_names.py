@@ -5,6 +5,7 @@ import re
 import pytest
 
 from orthoner import load
+from orthoner._annotators.redaction.non_names import odds_against
 from tests.annotators.redaction.scripted import outcomes, redacted
 from tests.support import tag_one
 
@@ -147,6 +148,11 @@ def test_in_a_language_without_evidence_capitals_mark_names():
 )
 def test_with_the_default_model(tagger, lang, marked):
     check(marked, lambda text: tagger.tag([{"text": text, "lang": lang}])[0]["redacted"])
+
+
+def test_a_name_with_digits_or_a_prefix_is_no_code():
+    assert tag_one("Ask 2pac", {"2pac": "B-PER"}, redact="PER")["redacted"] == "Ask [PER]"
+    assert odds_against("nooMsimango", 0, 11, "xh") == 1 < odds_against("nooMsimango", 0, 11, "en")
 
 
 def test_the_models_weak_languages_are_read_by_their_capitals(tagger):

@@ -23,7 +23,7 @@ NO_ENTITY = -1
 
 _MANY_FAINT, _FAINT_SHARE = 10, 0.01  # words, and of a text's words
 _IN_JARGON, _BESIDE_NAME, _WITH_CAPITAL = 0.1, 10, 1.5  # times a faint chance
-_ATTACHED = points_of(".-#123456789")  # the stop of an initial, or the number of a king
+_ATTACHED = points_of(".-_#123456789")  # the stop of an initial, or the number of a king
 
 
 class Word(NamedTuple):
@@ -64,7 +64,7 @@ def likely_words(
             is_in_name = entity != NO_ENTITY and sizes[entity] > 1
             passes = is_in_name and _passes_in_name(text[start:end], lead, against)
         else:
-            passes = lead >= COMMON or may_be_name(text[start:end].capitalize(), lang)
+            passes = lead >= COMMON or _may_be_name(text[start:end], lang)
         if passes:
             found[index].append(Word(start, end, chance, entity))
     return found
@@ -98,6 +98,11 @@ def _in_context(
 def _odds(chances: Floats) -> Floats:
     odds: Floats = chances / (1 - chances).clip(min=1e-9)
     return odds
+
+
+def _may_be_name(word: str, lang: str) -> bool:
+    """In a script without capitals, most names are common words."""
+    return word.lower() == word.upper() or may_be_name(word.capitalize(), lang)
 
 
 def _passes_in_name(word: str, lead: float, against: float) -> bool:

@@ -21,6 +21,8 @@ COMMON, UNLIKELY, EVEN, HARDLY, NOT_ALONE = 2, 20, 50, 450, 1e12
 _MONTHS, _BEFORE_MONTHS = words("names", "months"), words("names", "before_months")
 _REACH = 12  # characters
 _LOGIN = re.compile(r"\w[a-z]{2,}\d{1,4}")
+_SERIAL = re.compile(r"\d{3}|\d\D+\d\D+\d|^[\da-f]{4,}$")
+_PREFIXING = ("xh", "zu", "ss", "nr", "nd", "sn", "ga")  # These write noZuma, or an tAthair.
 _EXCEPTION = re.compile(r".+(?:Error|Exception|Warning)")
 _HUMPS = re.compile(r"[a-z]{2,}[A-Z]|[A-Z]{2,}[a-z]{3}|(?:[A-Z][a-z]+){3}")
 # Each with what stands before such a word in lower case, and what after it.
@@ -40,7 +42,7 @@ def odds_against(text: str, start: int, end: int, lang: str) -> float:
     word = text[start:end]
     lower = word.lower()
     if not word.isalpha() and any(map(str.isdigit, word)):
-        return EVEN if len(word) <= 2 or _LOGIN.fullmatch(word) else math.inf
+        return math.inf if _SERIAL.search(word) and not _LOGIN.fullmatch(word) else UNLIKELY
     if lower in _MONTHS and _is_date(text, start, end):
         return math.inf
     is_label = text.startswith(":", end)
@@ -48,11 +50,12 @@ def odds_against(text: str, start: int, end: int, lang: str) -> float:
         return NOT_ALONE
     if lower in OFFICES_AND_TITLES or (is_label and is_common(word, lang)):
         return EVEN
-    if (word.istitle() and len(word) > 1) or not word.isascii():
-        return 1
-    if word.isupper():
-        return UNLIKELY if len(word) <= 3 or is_common(word, lang) else 1
-    return _odds_against_code(text, start, end)
+    if word.isupper() and word.isascii():
+        # Two capitals are often initials, and three an acronym.
+        return UNLIKELY if len(word) == 3 else COMMON if len(word) < 3 else 1
+    is_prefixed = lang in _PREFIXING and not word.islower()
+    is_plain = word.istitle() or is_prefixed or not word.isascii()
+    return 1 if is_plain else _odds_against_code(text, start, end)
 
 
 def _odds_against_code(text: str, start: int, end: int) -> float:
