@@ -85,7 +85,7 @@ class Measured(Entry, frozen=True, kw_only=True):
 
 class DataSource(Entry, frozen=True, kw_only=True):
     name: str
-    use: Literal["labels", "text", "dictionaries", "teacher"]
+    use: Literal["labels", "text", "dictionaries", "teacher", "base"]
     lang: str = ""
     credit: str = ""
     licence: str = ""
