@@ -59,6 +59,7 @@ def print_places(data: Path) -> None:
     print(
         "Places, from raw text. The weights are fitted on every other article of LGL. Its gold\n"
         "includes places inside other names, which get no entity. On GeoVirus a town is right\n"
-        f"within {_NEAR_KM} km, and a region or country within {_NEAR_AREA_KM:,}.\n"
+        f"within {_NEAR_KM} km, and a region or country within {_NEAR_AREA_KM:,}. The scored half\n"
+        "was also consulted in setting how sure a choice must be.\n"
     )
     print_table(["Set", "Gold places", "Right id", "Wrong, of the ids given"], rows)
