@@ -10,7 +10,7 @@ from orthoner._annotators.pii.cues import folded, table, words
 from orthoner._annotators.pii.dates import NUMERIC_DATE
 from orthoner._annotators.pii.scan_text import REACH, Link, ScanText, Span
 
-_OPENS = r"(?<![A-Za-z0-9])"
+_OPENS = r"(?<![A-Za-z0-9])(?!(?<=[\u00c0-\u052f])\D)"  # nor inside a word of other letters
 _PART = r"(?:[A-Za-z]{0,20}+[0-9][A-Za-z0-9]{0,40}+)"
 _TIME_OR_DATE = rf"(?:\d\d?:\d\d(?!-[a-z])|(?:{NUMERIC_DATE})(?![\d./-]*\d))"
 # Letters, then groups with digits. After a space, only digits or a few capitals go on with it.

@@ -126,7 +126,9 @@ class ScanText:
         if 0 < cue.start - earlier.end < REACH // 4 and earlier.kinds & _HEADS:
             between = self.text[earlier.end : cue.start]
             gap = between.replace(" ", "a").isalpha() and _gap(between)
-            if gap and not gap[0]:
+            # "My number" means a phone's only until a cue says whose: "mon numéro client".
+            opening = folded(self.text[earlier.start : earlier.end]).partition(" ")[0]
+            if gap and not gap[0] and opening not in words("filler"):
                 return earlier
         return cue
 
