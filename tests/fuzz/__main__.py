@@ -1,5 +1,6 @@
 """Looks for crashes in a parser with atheris, and then for input that takes it too long."""
 
+import logging
 import os
 import random
 import re
@@ -32,6 +33,7 @@ def main(
     guided: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Exits with 1 if it finds anything. Keep each find as a test of its parser."""
+    logging.disable()  # Parsers warn of most random input.
     parse, seeds = TARGETS[name]
     inputs = folder / name
     if guided:  # In its own process, as it ends that, and its tracing would distort the times.
