@@ -8,6 +8,7 @@ import resource
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from itertools import count, pairwise
 from pathlib import Path
 from typing import Annotated
@@ -15,7 +16,7 @@ from typing import Annotated
 import atheris
 import typer
 
-with atheris.instrument_imports(include=["orthoner"] if "--guided" in sys.argv else []):
+with atheris.instrument_imports(["orthoner"]) if "--guided" in sys.argv else nullcontext():
     from tests.fuzz.targets import TARGETS
 
 SIZES = (8_000, 32_000, 128_000)  # bytes
