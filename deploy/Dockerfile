@@ -45,6 +45,10 @@ ENTRYPOINT ["orthoner"]
 CMD ["worker"]
 
 FROM worker AS xl
+# COPY only adds, and Triton would fail on the placeholder under the real config.
+USER 0
+RUN rm -r model_repo/multilingual-xl
+USER 10001:10001
 COPY --from=build-xl /opt/orthoner/model_repo/multilingual-xl model_repo/multilingual-xl
 COPY --from=build-xl /opt/orthoner/cache cache
 

@@ -21,6 +21,7 @@ def test_the_dockerfile_passes_hadolint_and_copies_what_exists():
     for line in re.findall(r"^COPY (?!--)(.*) \S+$", text, re.MULTILINE):
         assert all((ROOT / path).exists() and f"!{path}" in sent for path in line.split())
     assert "\nUSER 10001" in image_stages()["worker"]
+    assert re.findall(r"\nUSER (\d+)", image_stages()["xl"])[-1] == "10001"
     assert text.endswith("\nFROM worker\n")
 
 

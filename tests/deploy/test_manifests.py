@@ -53,11 +53,12 @@ def test_the_charts_pods(linux, tagger, topics, tmp_path):
     for place, own in places.items():
         script = script.replace(place, str(own))
     subprocess.run([*shell, script], check=True)
+    for unused in ("multilingual-small", "multilingual-xl"):
+        shutil.rmtree(tmp_path / "models" / unused)
     # The chart asks for a GPU, and this Triton must do without.
     for config in tmp_path.glob("models/*/config.pbtxt"):
         assert "KIND_GPU" in config.read_text()
         config.write_text(config.read_text().replace("KIND_GPU", "KIND_CPU"))
-    shutil.rmtree(tmp_path / "models/multilingual-small")
     (own := tmp_path / "own-models").mkdir()
     [container], http_port = pod["containers"], claim_port()
     program, repository, *options = container["args"]
