@@ -1,12 +1,15 @@
 """The fault run: real Kafka, Triton and workers, broken again and again.
 
 It runs in parts, each with its own seed and servers. Even parts redact and give records back. A
-finished part is kept in FOLDER and not run again, so a run can be resumed, or shared out.
+finished part is kept in FOLDER and not run again, so a run can be resumed, or shared out. After
+SIGTERM it deals no more faults, and keeps the part as far as it got.
 """
 
 import random
 import shutil
+import signal
 import sys
+import threading
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +19,6 @@ import typer
 
 from benchmarks.tables import print_table
 from orthoner._base.settings import listed
-from orthoner._service.process import exit_on_termination
 from tests.harness.audit import Audit
 from tests.harness.fault_run import fault_run
 from tests.harness.faults import CLUSTER_FAULTS, FAULTS, GUARANTEES, Plan
@@ -48,13 +50,12 @@ def _schedule(kinds: list[str], count: int, seed: int) -> list[str]:
     return schedule[:count]
 
 
-def _run_part(number: int, schedule: list[str], folder: Path) -> None:
+def _run_part(number: int, schedule: list[str], folder: Path, enough: threading.Event) -> None:
     logs = folder / f"part-{number}"
     shutil.rmtree(logs, ignore_errors=True)
     logs.mkdir(parents=True)
-    found = fault_run(
-        Plan(schedule, seed=number, rate=20, brokers=3, redacts=number % 2 == 0), logs
-    )
+    plan = Plan(schedule, seed=number, rate=20, brokers=3, redacts=number % 2 == 0)
+    found = fault_run(plan, logs, enough)
     shutil.rmtree(logs / "data")
     audits = {guarantee: asdict(each) for guarantee, each in found.items()}
     (folder / f"part-{number}.json").write_bytes(orjson.dumps(audits))
@@ -97,11 +98,12 @@ def main(
     kinds = listed(only) or [each for each in known for _ in range(_OFTEN.get(each, 1))]
     if not set(kinds) <= set(known):
         raise typer.BadParameter(f"choose from {', '.join(known)}.", param_hint="--only")
-    exit_on_termination(1)
+    enough = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: enough.set())
     for number in range(first_part, first_part + parts):
-        if not (folder / f"part-{number}.json").exists():
+        if not (enough.is_set() or (folder / f"part-{number}.json").exists()):
             print(f"Part {number}", file=sys.stderr)
-            _run_part(number, _schedule(kinds, faults, number), folder)
+            _run_part(number, _schedule(kinds, faults, number), folder, enough)
     stored = [orjson.loads(each.read_bytes()) for each in folder.glob("part-*.json")]
     found = {name: [Audit(**each[name]) for each in stored] for name in GUARANTEES}
     first, second = map(_column, found.values())

@@ -32,15 +32,18 @@ _DISTINCT_DOCUMENTS = 1000
 _SENDS_A_SECOND = 5
 
 
-def fault_run(plan: Plan, folder: Path) -> dict[str, Audit]:
-    """By guarantee. Logs stay in `folder`. Raises if a worker ends unasked, or never catches up."""
+def fault_run(plan: Plan, folder: Path, enough: threading.Event | None = None) -> dict[str, Audit]:
+    """By guarantee. Logs stay in `folder`. Raises if a worker ends unasked, or never catches up.
+
+    Once `enough` is set it deals no more faults, and audits those so far.
+    """
     poison = traffic.UNREADABLE if plan.redacts else traffic.POISON
     records = list(traffic.records(_DISTINCT_DOCUMENTS, _POISON_SHARE, plan.seed, poison))
     expected = _expected([record["value"] for record in records], plan.redacts)
     with ExitStack() as stack:
         cluster = Deployment(plan, folder, stack)
         with _feeding(list(cluster.topics.values()), cycle(records), plan.rate):
-            faults = list(_dealt_faults(plan, cluster))
+            faults = list(_dealt_faults(plan, cluster, enough or threading.Event()))
         cluster.catch_up()
         for worker in cluster.workers:
             worker.stop()
@@ -54,13 +57,14 @@ def fault_run(plan: Plan, folder: Path) -> dict[str, Audit]:
         }
 
 
-def _dealt_faults(plan: Plan, cluster: Deployment) -> Iterator[Fault]:
+def _dealt_faults(plan: Plan, cluster: Deployment, enough: threading.Event) -> Iterator[Fault]:
     """The workers catch up after each, so that every stall has one cause."""
     pauses = random.Random(plan.seed)
     wait_until(lambda: all(each.committed() for each in cluster.topics.values()), "first results")
     cluster.catch_up()
     for number, fault in enumerate(plan.faults, 1):
-        time.sleep(pauses.uniform(0.1, 0.6))
+        if enough.wait(pauses.uniform(0.1, 0.6)):
+            return
         began = time.time()
         print(f"{time.strftime('%X')} fault {number}/{len(plan.faults)}: {fault}", file=sys.stderr)
         getattr(cluster, fault)()
