@@ -200,7 +200,7 @@ def _from_first(old: _Recipe1) -> Values:
     }
     if old.tables:
         new |= {"encoder": encoder | {"tables": old.tables}, "readers": {old.name: reader}}
-    elif network != _Network1(dropout=network.dropout, spelling_dropout=dropouts["row_dropout"]):
+    elif network != _Network1(dropout=network.dropout, spelling_dropout=network.spelling_dropout):
         raise SetupError("`network` has no effect without `tables`. Add them, or delete it.")
     sampled = [
         entry | {"weight": each.teacher_words, "dev": False, "test": False}

@@ -108,8 +108,8 @@ def _idle_keys(recipe: Recipe, encoder: EncoderRecipe) -> Iterator[tuple[list[st
         return [key for section in every if is_idle for key in _set_keys(section, name, keys)]
 
     kind = encoder.__struct_config__.tag
-    for name, keys in _FOREIGN_KEYS[type(encoder)].items():
-        yield given(name, keys), f"with an encoder of the kind `{kind}`"
+    for name, foreign in _FOREIGN_KEYS[type(encoder)].items():
+        yield given(name, foreign), f"with an encoder of the kind `{kind}`"
     if recipe.encoder is None:
         keys = given("alignment", f"{_ALIGNING} aliases") + given("augment", _TRANSLATING)
         keys += given("mix", _SAMPLING)

@@ -92,7 +92,8 @@ class Training:
     def finish(self) -> dict[str, float]:
         """Calibrates and measures each reader, and writes the run folder."""
         log.info("Calibrating and measuring.")
-        recipe, models, f1 = self.recipe, [], {}
+        recipe, models = self.recipe, []
+        f1: dict[str, float] = {}
         sets = [
             (each, scoring.predictions(self.model, each.shard.leading(recipe.measured_words)))
             for each in self.datasets

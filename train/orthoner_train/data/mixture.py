@@ -129,7 +129,7 @@ class Mixture:
             for shard, number in chance.sample(named, min(left, len(named))):
                 if (left := left - shard.lengths[number]) < 0:
                     break
-                copy = translator.translated(shard[number], chance)
+                copy = translator.translated(shard[int(number)], chance)
                 if chance.random() < self._augment.swapped_names:
                     copy = self._names.swapped(copy, chance)
                 if lang == "ar" and chance.random() < self._augment.particles:
@@ -139,8 +139,8 @@ class Mixture:
 
 def _with_neighbours(shard: Shard, number: int, chance: np.random.Generator) -> Example:
     """The sentence amid those before and after it, as far as they fit one example."""
-    count = chance.integers(1, _MOST_NEIGHBOURS + 1)
-    first = max(0, number - chance.integers(count + 1))
+    count = int(chance.integers(1, _MOST_NEIGHBOURS + 1))
+    first = max(0, number - int(chance.integers(count + 1)))
     run = range(first, min(first + count + 1, len(shard)))
     if shard.lengths[run].sum() > WINDOW_TOKENS:
         return shard[number]

@@ -55,9 +55,9 @@ def read_files(files: Files, base: ModelFolder, run: Path) -> tuple[list[str], l
     for path in files.kept:
         parts += ((path, "keep", own) for own in _by_language(reader.documents(path, False)))
     scheme, datasets = TagScheme(labels), []
-    for path, use, own in parts:
+    for path, use, part in parts:
         unmarked = frozenset(labels).difference(() if use == "keep" else marked[path])
-        if examples := list(document_examples(own, unmarked, files.messages.markup)):
+        if examples := list(document_examples(part, unmarked, files.messages.markup)):
             datasets.append(dataset_of(examples, use, path.name, scheme, run))
     if not any(each.use == "train" for each in datasets):
         raise SetupError("The files have no word to train on. Check --text-field and --held-out.")

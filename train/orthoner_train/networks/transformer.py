@@ -53,7 +53,8 @@ class TransformerTagger(Tagger):
     def __init__(
         self, labels: Sequence[str], readers: Mapping[str, ReaderRecipe], recipe: TransformerRecipe
     ) -> None:
-        super().__init__(labels, readers, Lexicon({}, {}.__getitem__, {}, {}, {}))
+        no_tables: dict[str, Any] = {}
+        super().__init__(labels, readers, Lexicon(no_tables, no_tables.__getitem__, {}, {}, {}))
         tokenizer, self.base = _adapted_base(recipe)
         self._tokenizer = tokenizer.backend_tokenizer
         self._tokenizer.no_truncation()

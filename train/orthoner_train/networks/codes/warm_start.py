@@ -60,7 +60,7 @@ def _split_vectors(vectors: Tensor, pieces: PieceVectors, checkpoint: Path) -> N
     """
 
     def batches(_: int, chance: np.random.Generator) -> tuple[Tensor, ...]:
-        return torch.from_numpy(chance.permutation(len(vectors))).split(_FITTING.batch_words)
+        return torch.split(torch.from_numpy(chance.permutation(len(vectors))), _FITTING.batch_words)
 
     def loss(rows: Tensor, _: StageRecipe) -> Tensor:
         return nn.functional.l1_loss(pieces.general(rows), vectors[rows]) * len(rows)
