@@ -48,6 +48,15 @@ def test_an_epoch_has_each_sentence_as_often_as_its_weight_says(tmp_path):
     assert [epoch.count(each) for each in ENGLISH] == [3, 3, 3]
 
 
+def test_only_names_of_the_chosen_labels_are_swapped(tmp_path):
+    def places_after_to(*labels):
+        own = mixture(tmp_path, 50, AugmentRecipe(swapped_names=1, swapped_labels=list(labels)))
+        drawn = own.draw(0, np.random.default_rng(0))
+        return {each.words[1] for each in drawn if each.words[0] == "to"}
+
+    assert (places_after_to("ORG"), places_after_to("LOC")) == ({"New"}, {"New", "Oslo"})
+
+
 def test_a_sample_favours_the_labels_that_weigh_more(tmp_path):
     own = mixture(tmp_path, 1, AugmentRecipe(), labels={"LOC": 0.2, "ORG": 2}, nameless=0)
     drawn = own.draw(2000, np.random.default_rng(0))

@@ -244,6 +244,7 @@ def _from_second(old: _Recipe2) -> Values:
     for stage in stages:
         stage["schedule"] = stage.pop("pace")
         stage["orthogonal_updates"] = old.stage[0].orthogonal_updates
+    augment = asdict(old.augment) | {key: mix.pop(key) for key in ("anonymous", "as_xhosa")}
     every_part = dict.fromkeys(("train", "dev", "test", "with_measuring_sets"), True)
     new: Values = {
         "coarse": old.coarse,
@@ -252,7 +253,7 @@ def _from_second(old: _Recipe2) -> Values:
         "stage": stages,
         "corpus": [each | every_part if "described" in each else each for each in old.gold],
         "text": old.text,
-        "augment": asdict(old.augment) | {key: mix.pop(key) for key in ("anonymous", "as_xhosa")},
+        "augment": augment | {"swapped_labels": ["PER", "LOC", "ORG"]},
         "mix": mix,
         "measured_words": 15_000,
     }

@@ -165,6 +165,7 @@ class AugmentRecipe(Section, frozen=True, kw_only=True):
     joined: Share = 0.0
     recased: Share = 0.0
     swapped_names: Share = 0.0
+    swapped_labels: list[str] = []  # all
     decorated: Share = 0.0
     particles: Share = 0.0
     as_xhosa: Share = 0.0

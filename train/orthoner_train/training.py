@@ -94,10 +94,12 @@ class Training:
         log.info("Calibrating and measuring.")
         recipe, models = self.recipe, []
         f1: dict[str, float] = {}
+        held = (each for each in self.datasets if each.use != "train")
+        samples = ((each, each.shard.leading(recipe.measured_words)) for each in held)
         sets = [
-            (each, scoring.predictions(self.model, each.shard.leading(recipe.measured_words)))
-            for each in self.datasets
-            if each.use != "train"
+            (each, scoring.predictions(self.model, sample))
+            for each, sample in samples
+            if any(example.spans for example in sample)  # An F1 of nothing would read as 0.
         ]
         for name in recipe.readers:
             results = [(dataset, made[name]) for dataset, made in sets]

@@ -19,6 +19,7 @@ from orthoner_train.data.augment.names import NamePool
 from orthoner_train.data.augment.translate import Translator
 from orthoner_train.data.examples import Example, within_window
 from orthoner_train.data.shards import Shard
+from orthoner_train.data.tags import UNKNOWN
 from orthoner_train.recipe import AugmentRecipe, MixRecipe
 
 _WORDS_FOR_NAMES = 30_000  # of each shard
@@ -40,7 +41,10 @@ class Mixture:
         self._shards = [(shard, w * mix.languages.get(shard.lang, 1)) for shard, w in shards]
         self._mix, self._augment = mix, augment
         sample = [each for shard, _ in shards for each in shard.leading(_WORDS_FOR_NAMES)]
-        self._names = NamePool(sample, dictionaries)
+        labels = set(augment.swapped_labels or (s.label for each in sample for s in each.spans))
+        labels.discard(UNKNOWN)
+        named = (replace(e, spans=[s for s in e.spans if s.label in labels]) for e in sample)
+        self._names = NamePool(named, dictionaries)
         self._english = [shard for shard, _ in shards if shard.lang == PIVOT]
         lacking = dictionaries.keys() - {shard.lang for shard, _ in shards}
         stand_ins = [each for shard in self._english if augment.stand_ins for each in shard]
