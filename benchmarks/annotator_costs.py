@@ -48,7 +48,9 @@ def main(data: Path, words: int = 1_000_000, runs: int = 1) -> None:
         path.write_bytes(b"\n".join(map(orjson.dumps, dense)))
         inputs = {
             "Wikipedia, in documents of 200 words": prose,
-            "Clinical cases, full of personal data": Texts(path, [len(each["text"].split()) for each in dense]),
+            "Clinical cases, full of personal data": Texts(
+                path, [len(each["text"].split()) for each in dense]
+            ),
         }
         for title, texts in inputs.items():
             figures = _figures(texts, runs)

@@ -38,6 +38,7 @@ def test_the_presidio_recogniser_gives_presidios_names_and_only_those_asked_for(
     left = run_example("Presidio")
     found = {(each.entity_type, each.start, each.end) for each in left["found"]}
     assert found == {("PERSON", 5, 14), ("PHONE_NUMBER", 18, 33)}
-    text = "Anna Berg of Oslo has anna@example.org."
-    asked = left["analyzer"].analyze(text, "en", entities=["EMAIL_ADDRESS", "LOCATION"])
-    assert {text[each.start : each.end] for each in asked} == {"Oslo", "anna@example.org"}
+    text = "Anna Berg of Oslo has anna@example.org, and the passport number X4412093."
+    asked = left["analyzer"].analyze(text, "en", entities=["EMAIL_ADDRESS", "LOCATION", "ID"])
+    found = {text[each.start : each.end] for each in asked}
+    assert found == {"Oslo", "anna@example.org", "X4412093"}

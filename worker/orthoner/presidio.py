@@ -33,13 +33,13 @@ _NOT_PERSONAL = {"MISC", "PRODUCT", "EVENT", "WORK", "MONEY", "PERCENT"}
 class OrthonerRecognizer(EntityRecognizer):
     """Finds names and personal data in one language, under Presidio's entity names.
 
-    `settings` are those of `orthoner.load`, with `pii` on.
+    `settings` are those of `orthoner.load`.
     """
 
     def __init__(self, supported_language: str = "en", **settings: Any) -> None:
-        self._tagger = orthoner.load(
-            lang=supported_language, offset_unit="codepoint", **{"pii": True} | settings
-        )
+        # Its entities are then all that redaction would remove, beside places and organisations.
+        settings.setdefault("redact", "personal")
+        self._tagger = orthoner.load(lang=supported_language, offset_unit="codepoint", **settings)
         labels = (label for label in self._tagger.labels if label not in _NOT_PERSONAL)
         super().__init__(
             supported_entities=list(dict.fromkeys(map(_presidio_name, labels))),

@@ -28,7 +28,7 @@ class EntityRecognizer:
                 found = (_span(doc, entity) for entity in result["entities"])
                 free = [span for span in found if span and not any(t.ent_type for t in span)]
                 # Two entities inside one of spaCy's tokens would overlap.
-                doc.ents = filter_spans([*doc.ents, *free])  # type: ignore[assignment]
+                doc.ents = filter_spans([*doc.ents, *free])
                 yield doc
 
 
@@ -44,5 +44,5 @@ def _span(doc: Doc, entity: orthoner.Entity) -> Span | None:
 )
 def make_component(nlp: Language, name: str, settings: dict[str, Any]) -> EntityRecognizer:
     """`settings` are those of `orthoner.load`. The language is the pipeline's, unless it is xx."""
-    lang = None if nlp.lang == _MULTILINGUAL else nlp.lang
-    return EntityRecognizer(orthoner.load(offset_unit="codepoint", **{"lang": lang} | settings))
+    settings = {"lang": None if nlp.lang == _MULTILINGUAL else nlp.lang, **settings}
+    return EntityRecognizer(orthoner.load(offset_unit="codepoint", **settings))

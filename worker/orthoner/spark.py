@@ -51,7 +51,8 @@ def _column(
             documents = ({"text": text, "lang": lang} for text, lang in rows)
             yield pa.array(tagger.tag(documents, errors="return"), kind)
 
-    function = functions.arrow_udf(tagged, from_arrow_type(kind))
+    function = functions.arrow_udf(tagged, from_arrow_type(kind))  # type: ignore[attr-defined]
     # Else the optimiser may copy the call into a filter, and tag each row twice.
     function = function.asNondeterministic()
-    return function(text, functions.lit(None).cast("string") if lang is None else lang)
+    column: Column = function(text, functions.lit(None).cast("string") if lang is None else lang)
+    return column
