@@ -9,12 +9,12 @@ from typer.testing import CliRunner
 from orthoner._cli.app import app
 from tests.evaluation.helpers import entity
 
-# The old list finds all. The new one loses Vorbau, which only German has, and Rare.
-MENTIONS = [("en", "Quexa", "CITY")] * 40 + [("en", "Zorn", "FIRM")] * 40
-MENTIONS += [("de", "Vorbau", "CITY")] * 10 + [("de", "Zorn", "FIRM")] * 30
+# The old list finds all. The new one loses Vorblex, which only German has, and Rare.
+MENTIONS = [("en", "Quexa", "CITY")] * 40 + [("en", "Zornix", "FIRM")] * 40
+MENTIONS += [("de", "Vorblex", "CITY")] * 10 + [("de", "Zornix", "FIRM")] * 30
 MENTIONS += [("en", "Rare", "SHIP")] * 2
-OLD = "Quexa,CITY\nVorbau,CITY\nZorn,FIRM\nRare,SHIP\n"
-NEW = "Quexa,CITY\nZorn,FIRM\nNever,SHIP\n"
+OLD = "Quexa,CITY\nVorblex,CITY\nZornix,FIRM\nRare,SHIP\n"
+NEW = "Quexa,CITY\nZornix,FIRM\nNever,SHIP\n"
 LISTED_ONLY = ("--model", "toy", "--keep-labels", "CITY,FIRM,SHIP")
 COMPARE = ("compare", "old.csv", "new.csv", "gold.jsonl")
 EVALUATE = ("evaluate", "gold.jsonl", "--names", "new.csv")
@@ -30,7 +30,7 @@ def files(toy_folder):
         for n, (lang, name, label) in enumerate(MENTIONS)
     ]
     Path("gold.jsonl").write_bytes(b"\n".join(map(orjson.dumps, gold)))
-    Path("plain.txt").write_text("Quexa\nVorbau\nVorbau and Zorn\nNever\nnothing\n")
+    Path("plain.txt").write_text("Quexa\nVorblex\nVorblex and Zornix\nNever\nnothing\n")
 
 
 def run(*arguments):
@@ -56,7 +56,7 @@ def test_two_lists_are_compared_by_what_they_change():
     assert (found["documents"], found["identical_documents"]) == (5, 2)
     assert {kind: each["most_frequent"] for kind, each in found["changes"].items()} == {
         "gained": [{"text": "Never", "label": "SHIP", "count": 1}],
-        "lost": [{"text": "Vorbau", "label": "CITY", "count": 2}],
+        "lost": [{"text": "Vorblex", "label": "CITY", "count": 2}],
         "relabelled": [],
     }
 
