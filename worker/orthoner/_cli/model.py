@@ -22,7 +22,7 @@ def info(
 
     `orthoner model info multilingual-large`
     """
-    from orthoner._base.terminal import console, printable, show_table
+    from orthoner._base.terminal import console, printable
     from orthoner._engines import transformer
 
     folder = ModelFolder.open(name or model)
@@ -52,5 +52,7 @@ def info(
         )
     for key, value in facts.items():
         console.print(printable(f"{key + ':':12} {value}"), soft_wrap=True)
-    rows = [[each.name, each.use, each.credit, each.licence] for each in manifest.data]
-    show_table("Training data", ["Name", "Use", "Credit", "Licence"], rows)
+    console.print("\nTraining data")
+    for each in manifest.data:
+        about = "; ".join(filter(None, [each.use, each.credit, each.licence]))
+        console.print(printable(f"{each.name}: {about}"), soft_wrap=True)
