@@ -3,6 +3,7 @@
 import pytest
 
 from orthoner import SetupError
+from orthoner._annotators.lists import patterns_file
 from orthoner._annotators.lists.patterns_file import MAX_PATTERNS, read_patterns
 from tests.support import spans, tag_one
 
@@ -63,3 +64,11 @@ def test_matches_are_entities_at_their_code_points(file):
 
 def test_a_pattern_that_would_backtrack_for_ever_finishes(file):
     assert spans(tag_one("a" * 200 + "!", {}, patterns=str(file("X,(a+)+$")))) == []
+
+
+def test_patterns_that_are_too_large_together_are_refused_at_the_line_that_passes_the_limit(
+    file, monkeypatch
+):
+    monkeypatch.setattr(patterns_file, "_MAX_INSTRUCTIONS", 30_000)
+    with pytest.raises(SetupError, match=r"txt:3: the patterns so far are too large"):
+        read_patterns(file("A,\\p{L}{10}\n" * MAX_PATTERNS))

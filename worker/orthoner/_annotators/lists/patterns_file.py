@@ -12,6 +12,7 @@ from orthoner._base.files import read_lines
 
 MAX_PATTERNS = 1000
 MAX_PATTERN_CHARACTERS = 100_000
+_MAX_INSTRUCTIONS = 5_000_000  # of RE2's programs together, which take about 40 bytes each
 
 _LABEL = r'(?P<quote>"?)(?P<label>[^\W\d][\w-]{0,63})(?P=quote)'
 _HEADING = re.compile(r'(?i)("?(labels?|type|patterns?|regexp?|expression)"?([\s,;]+|$)){2}')
@@ -56,8 +57,8 @@ def read_patterns(path: Path) -> list[tuple[str, str]]:
                 f"{path}:{number}: expected a label and a regular expression, as in "
                 "`ORDER,A-\\d{6}`, and alike on every line. Put `# ` before a title."
             )
-        entries.append((match["label"], _checked(_unquoted(match, delimiter), f"{path}:{number}")))
-    return entries
+        entries.append((match["label"], _unquoted(match, delimiter), f"{path}:{number}"))
+    return _checked(entries)
 
 
 def checked_patterns(entries: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -68,7 +69,7 @@ def checked_patterns(entries: Sequence[tuple[str, str]]) -> list[tuple[str, str]
         )
     for label in (label for label, _ in entries if not re.fullmatch(_LABEL, label)):
         raise SetupError(f"patterns: {label!r} is no label. Put the label first, as in ORDER.")
-    return [(label, _checked(pattern, f"patterns, {label}")) for label, pattern in entries]
+    return _checked([(label, pattern, f"patterns, {label}") for label, pattern in entries])
 
 
 def _is_entry(line: str) -> bool:
@@ -90,7 +91,17 @@ def _unquoted(match: re.Match[str], delimiter: str) -> str:
     return match["pattern"]
 
 
-def _checked(pattern: str, place: str) -> str:
+def _checked(entries: Sequence[tuple[str, str, str]]) -> list[tuple[str, str]]:
+    """Takes each label and expression with its place, for the error."""
+    instructions = 0
+    for _, pattern, place in entries:
+        instructions += _program_size(pattern, place)
+        if instructions > _MAX_INSTRUCTIONS:
+            raise SetupError(f"{place}: the patterns so far are too large. Use smaller repeats.")
+    return [(label, pattern) for label, pattern, _ in entries]
+
+
+def _program_size(pattern: str, place: str) -> int:
     try:
         compiled = re2.compile(pattern, engine_options())
     except re2.error as error:
@@ -100,4 +111,4 @@ def _checked(pattern: str, place: str) -> str:
         ) from error
     if compiled.fullmatch(""):
         raise SetupError(f"{place}: the expression matches an empty text. Try + in place of *.")
-    return pattern
+    return int(compiled.programsize)
