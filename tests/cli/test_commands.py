@@ -105,11 +105,12 @@ def test_a_mistake_gives_its_cause_and_the_right_status(arguments, status, messa
 
 
 @pytest.mark.slow
-def test_a_prepared_model_needs_no_hub(tmp_path):
-    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
+def test_preparing_needs_the_hub_only_for_a_transformers_base(tmp_path):
+    offline = dict.fromkeys(["HF_HOME", "HF_HUB_CACHE", "ORTHONER_CACHE"], str(tmp_path))
+    offline |= {"HF_HUB_OFFLINE": "1"}
     assert "is ready" in run_cli("prepare", env=offline).stdout
-    unprepared = run_cli("prepare", env=offline | {"ORTHONER_CACHE": str(tmp_path)})
-    assert "Cannot fetch" in unprepared.stderr
+    refused = run_cli("prepare", "--model", "multilingual-xl", env=offline)
+    assert (refused.returncode, "ORTHONER_BASE" in refused.stderr) == (1, True)
 
 
 def without_torch(*arguments):
