@@ -57,6 +57,7 @@ def trade_off(data: Path, texts: Texts, spacy_rate: float, small_rate: float, pl
         [[name, *_cells(each, spacy_rate)] for name, each in points.items()],
     )
     _draw(points, plot)
+    print(f"![Entity F1 against words a second](images/{plot.name})\n")
 
 
 def _by_spacy(described: DescribedSet) -> list[Entities]:

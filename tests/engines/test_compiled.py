@@ -64,7 +64,8 @@ def test_a_reader_of_any_size_gives_the_networks_emissions(shape, lengths, seed)
     codes = words[chance.integers(len(words), size=lengths.sum())]
     expected = [reference(weights, shape[2], e) for e in np.split(codes, lengths.cumsum()[:-1])]
     found = CompiledEngine(weights).submit(codes, lengths).result()
-    assert found == pytest.approx(np.concatenate(expected), abs=0.06)
+    # Rounding to 8 bits errs in proportion, and a head of one unit can give large emissions.
+    assert found == pytest.approx(np.concatenate(expected), abs=0.06, rel=0.02)
 
 
 def test_what_the_cache_holds_changes_no_emission():
