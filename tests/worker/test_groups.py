@@ -100,6 +100,7 @@ def test_silence_past_the_session_timeout_does_no_harm(topics, caplog):
     with scripted_worker(topics, "session_timeout_ms=1500"):
         topics.publish([document("a")])
         topics.wait_until_committed()
+        caplog.clear()  # A new group says where it starts, if the record came first.
         before = members(topics)
         time.sleep(2 * 1.5 + 0.5)
         topics.publish([document("b")])

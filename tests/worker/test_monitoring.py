@@ -181,7 +181,7 @@ def test_the_doctor_passes_a_sound_set_up_and_names_every_fault(tagger, topics, 
     done = run_cli("doctor", *topics.flags(), "--triton", triton)
     verdicts = [line.split()[0] for line in done.stdout.splitlines() if not line.startswith("hint")]
     assert (done.returncode, verdicts) == (0, ["ok"] * 9)
-    faults = ("--output", "absent", "--model", "multilingual-small")
+    faults = ("--output", "absent", "--model", "multilingual-xl")
     done = run_cli("doctor", *topics.flags(), *faults, env={"ORTHONER_CACHE": str(tmp_path)})
     cache, topic = (line for line in done.stdout.splitlines() if line.startswith("FAIL"))
     assert (done.returncode, "orthoner prepare" in cache, "--create-topics" in topic) == (
