@@ -10,7 +10,7 @@ def best_device() -> torch.device:
 def has_bfloat16() -> bool:
     """Whether the hardware has it. Emulated, it is slower than float32."""
     if best_device().type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
