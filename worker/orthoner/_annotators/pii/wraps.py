@@ -28,10 +28,6 @@ _IN_TOKEN = re.compile(
 )
 _BETWEEN_TOKENS = re.compile(r"\n(?<=\S\n)(?=(?P<next>\S{1,40}))")
 _REACH = 40
-# Thousands of rows are a list or a table, and reading it in three ways would only take long.
-_MOST_ROWS = 2000
-_NUMBER = re.compile(r"\d(?:[ ./-]?\d)*")
-_MOST_NUMBERS = 4  # within reach of a wrap in prose
 _CODE = re.compile(r"[\d@_]|[a-z][.:A-Z-]\w")
 _MAILBOX = re.compile(r"(?!www\.)[a-z][\w.+-]*")
 # What may follow the first part of a value, where that part would pass for a whole one.
@@ -80,12 +76,6 @@ def glued(text: str, known: Sequence[Match]) -> Unwrapped | None:
     return _without_breaks(text, known, _BETWEEN_TOKENS, joint)
 
 
-def _ends_row(text: str, at: int) -> bool:
-    """Whether the line that ends here is too short for prose, or too full of numbers."""
-    last = text[max(at - _REACH, 0) : at]
-    return "\n" in last or len(_NUMBER.findall(last)) > _MOST_NUMBERS
-
-
 def _without_breaks(
     text: str,
     known: Sequence[Match],
@@ -101,8 +91,7 @@ def _without_breaks(
 
     def replacement(wrap: re.Match[str]) -> str:
         nonlocal removed
-        is_skipped = len(wraps) >= _MOST_ROWS and _ends_row(text, wrap.start())
-        new = wrap[0] if is_skipped else joint(wrap)
+        new = joint(wrap)
         if new != wrap[0]:
             wraps.append(wrap.start() - removed)
         removed += len(wrap[0]) - len(new)
