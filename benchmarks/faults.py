@@ -25,8 +25,8 @@ from tests.harness.faults import CLUSTER_FAULTS, FAULTS, GUARANTEES, Plan
 
 _LONGEST_STALL_SECONDS = 15
 _METHOD = """\
-Each fault strikes the workers of both guarantees at once. They have a session time-out of 4 s, a
-transaction time-out of 10 s and `--record-timeout 2`. A stall runs from a record's arrival to its
+Each fault strikes the workers of both guarantees at once. They have session and transaction
+time-outs of 4 s, and `--record-timeout 2`. A stall runs from a record's arrival to its
 reply's, by the brokers' clock. The loss of a broker ends after 6 s, when the cluster gives it up.
 """
 # Times in 100 faults, for those that take seconds. Each of the others comes once.

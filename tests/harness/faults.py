@@ -226,7 +226,7 @@ class Deployment:
             *(buggy if self._plan.commit_first else ORTHONER),
             *("worker", *self.topics[guarantee].flags(), *self._flags, "--guarantee", guarantee),
             *("--consumer-option", f"session_timeout_ms={_SESSION_SECONDS * 1000}"),
-            *("--producer-option", f"transaction_timeout_ms={_SESSION_SECONDS * 2500}"),
+            *("--producer-option", f"transaction_timeout_ms={_SESSION_SECONDS * 1000}"),
             *("--record-timeout", _RECORD_SECONDS),
         ]
         environment = dict(stalls.ENVIRONMENT)

@@ -21,6 +21,7 @@ from kafka.structs import TopicPartition
 
 from orthoner._model.folder import SMALL_MODEL, find_model
 from orthoner._ops.local.server import claim_port
+from orthoner._transport.kafka.patches import PatchedClient
 
 T = TypeVar("T")
 
@@ -257,6 +258,7 @@ class Topics:
             "bootstrap_servers": brokers,
             "request_timeout_ms": 10_000,
             "retry_backoff_ms": pause_ms,
+            **({"kafka_client": PatchedClient} if len(brokers) > 1 else {}),  # for frozen ones
         }
 
     def _consumer(self, isolation: str = "read_committed", **config: object) -> Any:

@@ -32,7 +32,7 @@ class Clients:
             "kafka_client": PatchedClient,
             "bootstrap_timeout_ms": 10_000,
             "reconnect_backoff_max_ms": 3000,
-            # A frozen broker is given up after this long, and its successor looked for.
+            # A silent broker that its cluster still lists is given up after this long.
             "request_timeout_ms": 10_000,
         }
         self.consumer_options = parse_options(

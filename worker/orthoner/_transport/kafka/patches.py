@@ -6,14 +6,17 @@ fails, a release has mended the fault, and its patch can go.
 
 import gzip
 import io
+import random
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import as_completed
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from typing import IO, Any
 
 from kafka import KafkaProducer, codec, errors
 from kafka.net.compat import KafkaNetClient
+from kafka.protocol.metadata import MetadataRequest
 from kafka.record.default_records import DefaultRecord, DefaultRecordBatch
 from kafka.record.util import decode_varint
 from kafka.structs import OffsetAndMetadata, TopicPartition
@@ -21,6 +24,7 @@ from kafka.structs import OffsetAndMetadata, TopicPartition
 from orthoner._base.background import in_background
 from orthoner._transport.transport import LARGEST_MESSAGE
 
+_SILENT_SECONDS = 1.0  # A fetch of an idle topic is answered in half that.
 _CHUNK_BYTES = 64 * 1024
 _HEAD_BYTES = 32  # enough for a record's length, attributes, time and offset
 # Snappy is left to the library, as it shrinks nothing much below a twentieth.
@@ -39,6 +43,9 @@ class PatchedClient(KafkaNetClient):  # type: ignore[misc]
         # The setting is not passed on, so a deleted topic would come back empty, and unnoticed.
         may_create = config.get("allow_auto_create_topics", False)
         self.cluster.config["allow_auto_create_topics"] = may_create
+        self._once_listed: set[int] = set()
+        self.cluster.add_listener(self._note_brokers)
+        self._net.call_soon(self._watch_silent_brokers)
 
     def await_ready(self, node_id: object, timeout_ms: float = 30_000) -> bool:
         """On an error the sender drops its request to the coordinator, and the caller hangs."""
@@ -52,6 +59,42 @@ class PatchedClient(KafkaNetClient):  # type: ignore[misc]
         if self._net._io_thread and self._net._io_thread.is_alive():
             self._net.run(self._manager.close, node_id)
         super().close(node_id)
+
+    def _note_brokers(self, cluster: Any) -> None:
+        self._once_listed.update(each.node_id for each in cluster.brokers())
+
+    async def _watch_silent_brokers(self) -> None:
+        """Asks another broker whether the cluster has fenced one that does not answer.
+
+        The client would wait out a time-out for each request to a frozen broker, one after another,
+        and may even ask that broker who has taken over.
+        """
+        while not self._manager.closed:
+            await self._net.sleep(_SILENT_SECONDS / 2)
+            silent = {_broker_of(each) for each in self._manager._conns.values() if _waits(each)}
+            others = [each.node_id for each in self.cluster.brokers() if each.node_id not in silent]
+            if silent and others:
+                request = MetadataRequest(topics=MetadataRequest.NO_TOPICS)
+                with suppress(errors.KafkaError):
+                    self._manager.send(request, random.choice(others)).add_callback(self._hang_up)
+
+    def _hang_up(self, metadata: Any) -> None:
+        fenced = self._once_listed - {each.node_id for each in metadata.brokers}
+        for each in list(self._manager._conns.values()):
+            if _broker_of(each) in fenced:
+                each.close(errors.KafkaConnectionError("The cluster has given this broker up."))
+
+
+def _broker_of(connection: Any) -> object:
+    """A coordinator has a connection of its own, named as in `coordinator-2`."""
+    number = str(connection.node_id).removeprefix("coordinator-")
+    return int(number) if number.isdecimal() else connection.node_id
+
+
+def _waits(connection: Any) -> bool:
+    since = time.monotonic() - _SILENT_SECONDS
+    is_late = any(sent_at < since for _, _, sent_at, *_ in connection.in_flight_requests)
+    return bool(connection.initializing) or is_late
 
 
 def first_to_answer(addresses: Sequence[str], config: Mapping[str, Any]) -> str:
