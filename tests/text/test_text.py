@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orthoner._text.batch import TextBatch
-from orthoner._text.features import Shape, shapes_of, spelling_features
+from orthoner._text.features import LENGTH_CLASSES, Shape, spelling_features
 from orthoner._text.normal_form import normal_form
 from orthoner._text.tokens import tokenize, tokenize_by_arrays, tokenize_by_rule
 from orthoner._text.windows import CONTEXT_TOKENS, WINDOW_TOKENS, windows
@@ -152,7 +152,7 @@ def test_normal_form(word, form):
     ],
 )
 def test_shapes(word, shape):
-    assert shapes_of(Words.of(["a", word, "B"]))[1] == shape
+    assert spelling_features(Words.of(["a", word, "B"]))[1, 0] // LENGTH_CLASSES == shape
 
 
 @pytest.mark.parametrize(

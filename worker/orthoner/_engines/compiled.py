@@ -1,18 +1,26 @@
 """The in-process engine for a BiLSTM on codes, in int8: a kernel of our own, on x86 with AVX2."""
 
 from concurrent.futures import Future
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from orthoner._base.arrays import Floats, Ints, starts_of
+from orthoner._base.arrays import (
+    Floats,
+    Ints,
+    aligned,
+    aligned_zeros,
+    padded,
+    rounded_up,
+    starts_of,
+)
 from orthoner._base.kernels.library import Kernel
 from orthoner._engines.code_input import CODE_STEPS, CODE_ZERO, PINS
 from orthoner._engines.engine import Codes, Emissions, computed
 from orthoner._model.word_inputs import Arrays
 
-_PANEL, _QUAD, _RUN, _LANES, _CACHE_LINE = 64, 4, 16, 16, 64
+_PANEL, _QUAD, _RUN, _LANES = 64, 4, 16, 16
 # AVX2 sums eight products in 16 bits. So eight weights of one sign may come to 128, once rounded.
 _MOST_STEPS = 128 - 8 / 2
 _GATE_SHARES = np.array([0.5, 0.5, 1, 0.5])  # A sigmoid is worked out as the tanh of half.
@@ -27,31 +35,31 @@ class CompiledEngine:
     def __init__(self, weights: Arrays) -> None:
         """`weights` are those of the folder's reader file."""
         layers = sum(name.endswith("ahead.weight_hh_l0") for name in weights)
-        hidden = _rounded_up(weights["layers.0.ahead.weight_hh_l0"].shape[1], _LANES)
+        hidden = rounded_up(weights["layers.0.ahead.weight_hh_l0"].shape[1], _LANES)
         self._code = weights["layers.0.ahead.weight_ih_l0"].shape[1] + len(PINS)
-        self._padded_code = _rounded_up(self._code, _RUN)
+        self._padded_code = rounded_up(self._code, _RUN)
         self._tags = len(weights["head.output.bias"])
-        head = _rounded_up(len(weights["head.inner.bias"]), _PANEL)
+        head = rounded_up(len(weights["head.inner.bias"]), _PANEL)
         matrices = [
             each
             for depth in range(layers)
             for each in _layer(weights, depth, hidden, self._padded_code)
         ]
-        inner = _padded(_reading_states(weights["head.inner.weight"], hidden, layers), head)
-        matrices.append(_packed(inner, _padded(weights["head.inner.bias"], head)))
+        inner = padded(_reading_states(weights["head.inner.weight"], hidden, layers), head)
+        matrices.append(_packed(inner, padded(weights["head.inner.bias"], head)))
         output = np.vstack(
-            [_padded(weights["head.output.weight"].T, head), weights["head.output.bias"]]
+            [padded(weights["head.output.weight"].T, head), weights["head.output.bias"]]
         )
-        output = _padded(output, head + 1, _rounded_up(self._tags, _LANES))
+        output = padded(output, head + 1, rounded_up(self._tags, _LANES))
         shape = [self._padded_code, hidden, layers, head, self._tags, output.shape[1], _CACHE_BITS]
         places = 1 << _CACHE_BITS
         self._state = (
             np.array(shape, np.int64),
-            *(_aligned(np.concatenate(each)) for each in zip(*matrices, strict=True)),
-            _aligned(output.astype(np.float32)),
-            _zeros(places * self._padded_code, np.uint8),
-            _zeros(places, np.uint8),
-            _zeros(places * len(matrices[0].scales), np.int16),
+            *(aligned(np.concatenate(each)) for each in zip(*matrices, strict=True)),
+            aligned(output.astype(np.float32)),
+            aligned_zeros(places * self._padded_code, np.uint8),
+            aligned_zeros(places, np.uint8),
+            aligned_zeros(places * len(matrices[0].scales), np.int16),
         )
 
     def check(self) -> None:
@@ -68,7 +76,7 @@ class CompiledEngine:
             raise ValueError("the codes are not those of this model and these sentences")
         order = np.argsort(-lengths)
         emissions = np.empty((len(codes), self._tags), np.float32)
-        codes = np.ascontiguousarray(_padded(codes, len(codes), self._padded_code))
+        codes = np.ascontiguousarray(padded(codes, len(codes), self._padded_code))
         READ(*self._state, codes, starts_of(lengths)[order], lengths[order], len(order), emissions)
         return emissions
 
@@ -85,19 +93,19 @@ def _layer(weights: Arrays, depth: int, hidden: int, code: int) -> list[_Packed]
     def gates(name: str) -> list[Floats]:
         ways = (weights[f"layers.{depth}.{way}.{name}_l0"] for way in ("ahead", "back"))
         by_gate = (each.reshape(len(_GATE_SHARES), len(each) // 4, -1) for each in ways)
-        halved = (_padded(each * _GATE_SHARES[:, None, None], 4, hidden) for each in by_gate)
+        halved = (padded(each * _GATE_SHARES[:, None, None], 4, hidden) for each in by_gate)
         return [each.reshape(4 * hidden, -1) for each in halved]
 
     inputs = np.vstack(gates("weight_ih"))
-    inputs = _reading_states(inputs, hidden, depth) if depth else _padded(inputs, 8 * hidden, code)
+    inputs = _reading_states(inputs, hidden, depth) if depth else padded(inputs, 8 * hidden, code)
     biases = (np.vstack(gates("bias_ih")) + np.vstack(gates("bias_hh"))).ravel()
-    recurrent = (_padded(each, 4 * hidden, hidden) for each in gates("weight_hh"))
+    recurrent = (padded(each, 4 * hidden, hidden) for each in gates("weight_hh"))
     return [_packed(inputs, biases), *(_packed(each, np.zeros(len(each))) for each in recurrent)]
 
 
 def _reading_states(matrix: Floats, hidden: int, layers: int) -> Floats:
     """It is given the mean of that many layers' states, with each direction padded."""
-    by_direction = _padded(matrix.reshape(len(matrix), 2, -1), len(matrix), 2, hidden)
+    by_direction = padded(matrix.reshape(len(matrix), 2, -1), len(matrix), 2, hidden)
     scaled: Floats = by_direction.reshape(len(matrix), -1) * layers
     return scaled
 
@@ -113,29 +121,3 @@ def _packed(matrix: Floats, biases: Floats) -> _Packed:
     return _Packed(
         panels.astype(np.int8).ravel(), scales.astype(np.float32), biases.astype(np.float32)
     )
-
-
-def _rounded_up(size: int, unit: int) -> int:
-    return -(-size // unit) * unit
-
-
-def _padded(array: NDArray[Any], *sizes: int) -> NDArray[Any]:
-    """With zeros, up to these sizes of its leading axes."""
-    shape = (*sizes, *array.shape[len(sizes) :])
-    if shape == array.shape:
-        return array
-    return np.pad(array, [(0, want - have) for want, have in zip(shape, array.shape, strict=True)])
-
-
-def _zeros(size: int, kind: Any) -> NDArray[Any]:
-    """Starting on a cache line, as a vector that lies across two is loaded twice."""
-    memory = np.zeros(size * np.dtype(kind).itemsize + _CACHE_LINE, np.uint8)
-    first: int = -memory.ctypes.data % _CACHE_LINE
-    zeros: NDArray[Any] = memory[first : first + len(memory) - _CACHE_LINE].view(kind)
-    return zeros
-
-
-def _aligned(array: NDArray[Any]) -> NDArray[Any]:
-    copy = _zeros(array.size, array.dtype)
-    copy[:] = array.ravel()
-    return copy

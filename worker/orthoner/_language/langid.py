@@ -21,7 +21,7 @@ _MOST_BYTES = 4096  # of a text
 _DAMPED = np.log1p(np.arange(_MOST_BYTES + 1, dtype=np.float32))
 _TABLES = (np.int64, np.uint32, np.uint16, np.int32, np.float32, np.float32)
 _SCORE = Kernel(
-    "score_languages", *_TABLES, np.uint8, np.int64, int, np.uint16, np.int32, np.float32
+    "score_languages", *_TABLES, np.uint8, np.int64, int, np.uint16, np.uint32, np.float32
 )
 
 
@@ -56,7 +56,7 @@ class LangidIdentifier:
         lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
         sizes = np.array([min(len(rows), len(outputs)), len(moves), *weights.shape], np.int64)
         scores = np.full((len(texts), weights.shape[1]), priors)
-        scratch = np.zeros(len(weights), np.uint16), np.empty(_MOST_BYTES, np.int32)
+        scratch = np.zeros(len(weights), np.uint16), np.empty(lengths.sum(), np.uint32)
         read = np.frombuffer(b"".join(encoded), np.uint8), lengths, len(texts)
         if _SCORE(sizes, moves, rows, outputs, weights, _DAMPED, *read, *scratch, scores):
             raise _damaged("an index is out of range")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from orthoner._text.characters import LETTER, MARK, points_of, text_of, traits_of
+from orthoner._text.characters import LETTER, MARK, UNUSUAL, points_of, text_of, traits_of
 from orthoner._text.normal_form import normal_letters
 from orthoner._text.opaque import opaque_spans
 
@@ -21,19 +21,17 @@ def prose_samples(texts: Sequence[str]) -> list[str]:
     for index, text in enumerate(texts):
         if len(text) > 2 * _SAMPLE_CHARACTERS and len(samples[index]) < _SAMPLE_CHARACTERS // 2:
             [samples[index]] = _prose([text[:_SEARCHED_CHARACTERS]])
-    return [
-        each if each.isascii() else normal_letters(each)[:_SAMPLE_CHARACTERS]
-        for each in (sample.strip()[:_SAMPLE_CHARACTERS] for sample in samples)
-    ]
+    return [sample.strip()[:_SAMPLE_CHARACTERS] for sample in samples]
 
 
 def _prose(texts: Sequence[str]) -> list[str]:
-    """With one space for each run of what is neither a letter nor common punctuation."""
+    """In normal letters, with a space for each run of all but letters and common punctuation."""
     joined = " ".join(texts) + " "
     if any(mark in joined for mark in _INVISIBLE):
         return _prose([text.translate(dict.fromkeys(map(ord, _INVISIBLE))) for text in texts])
     points = points_of(joined)
-    is_prose = traits_of(points) & (LETTER | MARK) > 0
+    traits = traits_of(points)
+    is_prose = traits & (LETTER | MARK) > 0
     for mark in _PUNCTUATION:
         is_prose |= points == mark
     handles = (each.span() for each in _HANDLE.finditer(joined))
@@ -44,4 +42,7 @@ def _prose(texts: Sequence[str]) -> list[str]:
     spaced = np.where(is_prose, points, np.uint32(ord(" ")))
     ends = (np.fromiter(map(len, texts), np.int64, len(texts)) + 1).cumsum() - 1
     spaced[ends], is_kept[ends] = ord("\n"), True
-    return text_of(spaced[is_kept]).split("\n")[:-1]
+    found = text_of(spaced[is_kept]).split("\n")[:-1]
+    for index in set(ends.searchsorted(np.flatnonzero(is_prose & (traits & UNUSUAL > 0))).tolist()):
+        found[index] = normal_letters(found[index])
+    return found

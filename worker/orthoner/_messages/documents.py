@@ -39,7 +39,7 @@ InputFormat = Literal["json", "text", "registry"]
 DocumentId = str | int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Never changed, but a frozen one takes three times as long to make.
 class Document:
     """`lang` is as the sender spelled it. `tokens`, if given, are one sentence's gold tokens.
 
@@ -154,7 +154,7 @@ class Decoder:
         return Document(document_id, "", lang, copied={"record": value})
 
     def _as_texts(self, value: object, fallback_id: DocumentId) -> Document | DocumentError:
-        if not isinstance(value, Mapping):
+        if not isinstance(value, (dict, Mapping)):  # The first is quicker to check.
             detail = f'Expected one JSON object, such as {{"{self.text_field}": "..."}}.'
             return DocumentError("invalid_document", detail, fallback_id)
         fields = Fields(value, bool(self.copied_fields))
@@ -235,7 +235,7 @@ def parse_record(value: bytes, is_exact: bool = False, paths: Collection[str] = 
 
     Raises UnicodeDecodeError, orjson.JSONDecodeError, or DocumentError for too many values.
     """
-    text = value.decode("utf-8-sig")
+    text = value.decode().removeprefix("\ufeff")
     if paths and len(value) > _PRUNED_BYTES:
         text = str(pruned(Raw(text), paths), "utf-8")
     if len(text) > MAX_VALUES and value_count(text) > MAX_VALUES:

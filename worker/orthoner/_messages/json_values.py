@@ -28,8 +28,10 @@ class _LongNumber(float):
 def parse_value(text: str, is_exact: bool = False) -> Any:
     """Raises orjson.JSONDecodeError. `is_exact` is slower, and rounds no number."""
     if not is_exact:
-        with suppress(orjson.JSONDecodeError):
+        try:
             return orjson.loads(text)
+        except orjson.JSONDecodeError:
+            pass
     with suppress(ValueError, RecursionError):
         return _EXACT.decode(text)
     return orjson.loads(text)

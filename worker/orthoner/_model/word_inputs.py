@@ -7,21 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orthoner._base.arrays import Ints
+from orthoner._base.kernels.library import Kernel
 from orthoner._model.vectors.embedder import Embedded
 from orthoner._model.vectors.hash_index import ranks_among
 from orthoner._model.vectors.table import Vectors
 from orthoner._text import features as columns
-from orthoner._text.features import folded
-from orthoner._text.words import Words
+from orthoner._text.words import FEATURE_BASE, Words
 
 Arrays = Mapping[str, NDArray[Any]]
 
 LISTS = ("sounds", "spelling_keys", "fact_keys", "facts")  # what `word_inputs` reads
-_SOUND_PREFIX = 4
 SPELLINGS = columns.SPELLING_COLUMNS + 2  # and the word's consonants: all, and the first few
 FACTS = 16  # eight of the word itself, and eight of its stems
 COUNT_CLASSES = 8
-_SHORTEST_STEM = 4
+
+_SOUND_KEYS = Kernel("sound_keys", np.uint8, int, np.uint32, np.int64, int, int, int, np.int32)
+_STEM_KEYS = Kernel("stem_keys", np.uint32, np.int64, int, int, np.int32)
 
 
 class WordInputs(NamedTuple):
@@ -60,25 +61,16 @@ def spelling_hashes(
 
     By their consonants, Putin, Путин and بوتين are one word.
     """
-    consonants = sounds.take(words.points, mode="clip").astype(np.uint32)
-    is_kept = consonants > 0
-    is_repeat = np.append(False, consonants[1:] == consonants[:-1])
-    is_repeat[words.starts] = False
-    is_kept &= ~is_repeat
-    kept = Words(consonants[is_kept], np.add.reduceat(is_kept, words.starts, dtype=np.int64))
-    ends = np.stack([kept.ends, np.minimum(kept.starts + _SOUND_PREFIX, kept.ends)], axis=1)
-    salts = np.arange(columns.SPELLING_COLUMNS, SPELLINGS, dtype=np.uint64) << 32
-    by_sound = folded(kept.hashes_between(kept.starts[:, None].repeat(2, axis=1), ends) + salts)
-    return np.hstack([features[:, columns.WORD_COLUMN :], by_sound.astype(np.int32)])
+    by_sound = np.empty((len(words), SPELLINGS - columns.SPELLING_COLUMNS), np.int32)
+    spelled = words.points, words.lengths, len(words), FEATURE_BASE
+    _SOUND_KEYS(sounds, len(sounds), *spelled, columns.SPELLING_COLUMNS, by_sound)
+    return np.concatenate([features[:, columns.WORD_COLUMN :], by_sound], axis=1)
 
 
 def _facts(lower: Words, lists: Arrays) -> NDArray[np.uint8]:
     """A stem is the word without a particle of one letter, or an ending of up to three."""
-    starts, ends = lower.starts[:, None] + [0, 1, 0, 0, 0], lower.ends[:, None] - [0, 0, 1, 2, 3]
-    is_tried = ends - starts >= _SHORTEST_STEM
-    is_tried[:, 0] = True
-    keys = folded(lower.hashes_between(starts[is_tried], ends[is_tried])).astype(np.int32)
-    flags = np.zeros(is_tried.shape, np.uint8)
-    flags[is_tried] = lists["facts"][ranks_among(lists["fact_keys"], keys)]
-    of_stems = np.bitwise_or.reduce(flags[:, 1:], axis=1)
-    return np.unpackbits(np.stack([flags[:, 0], of_stems], axis=1), axis=1)
+    keys = np.empty((len(lower), 5), np.int32)
+    _STEM_KEYS(lower.points, lower.lengths, len(lower), FEATURE_BASE, keys)
+    flags = lists["facts"][ranks_among(lists["fact_keys"], keys)]
+    flags[:, 1] |= flags[:, 2] | flags[:, 3] | flags[:, 4]
+    return np.unpackbits(flags[:, :2]).reshape(len(lower), FACTS)

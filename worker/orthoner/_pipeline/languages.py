@@ -21,6 +21,8 @@ def _readable(document: Document, markup: Markup) -> str:
         # Codes and members' names are English in any language, so prose decides if there is any.
         values = [each.text for each in document.passages if each.role != "key"]
         texts = [each for each in values if each.count(" ") > 2 or not each.isascii()] or values
+    if len(texts) == 1:
+        return _plain(texts[0], markup)
     return " ".join(_plain(text, markup) for text in sorted(texts, key=len, reverse=True))
 
 

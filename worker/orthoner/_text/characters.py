@@ -26,7 +26,7 @@ VISIBLE = r"[^\s\p{Cc}\p{Cf}]"
     ALONE,  # a token by itself
     IRREGULAR,  # only the full token rule can tell
     MARK,
-    LETTER,
+    LETTER,  # features.c has the bits from here to UPPER.
     DIGIT,
     NUMERIC,
     LOWER,

@@ -21,7 +21,7 @@ class Words:
     """`lengths`, all above 0, cuts `points` into words."""
 
     def __init__(self, points: Points, lengths: Ints) -> None:
-        self.points, self.lengths = points, lengths
+        self.points, self.lengths = np.ascontiguousarray(points), np.ascontiguousarray(lengths)
         self.starts = starts_of(lengths)
         self.ends = self.starts + lengths
 
@@ -86,8 +86,8 @@ class Words:
         if starts.shape != ends.shape:
             starts, ends = np.broadcast_arrays(starts, ends)
         starts, ends = np.ascontiguousarray(starts, np.int64), np.ascontiguousarray(ends, np.int64)
-        hashes, points = np.empty(starts.shape, np.uint64), np.ascontiguousarray(self.points)
-        _HASH(points, len(points), starts, ends, hashes.size, base, hashes)
+        hashes = np.empty(starts.shape, np.uint64)
+        _HASH(self.points, len(self.points), starts, ends, hashes.size, base, hashes)
         return hashes
 
 

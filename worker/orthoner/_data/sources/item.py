@@ -13,7 +13,7 @@ _BATCH_ITEMS = 500
 _BATCH_BYTES = 1024 * 1024
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Never changed, but a frozen one takes three times as long to make.
 class Item:
     """`number` counts a file's lines or entries. `is_last_for_now` says that more may be slow.
 

@@ -11,31 +11,35 @@ from numpy.typing import NDArray
 
 from orthoner._base.arrays import Floats, Ints, ranges, starts_of
 from orthoner._base.kernels.library import Kernel
-from orthoner._model.vectors.hash_index import ABSENT, SLOT, HashIndex
+from orthoner._model.vectors.hash_index import SLOT, HashIndex
 from orthoner._model.vectors.table import Entries, Rows
-from orthoner._text.characters import HAN_LETTER, Points, points_of
+from orthoner._text.characters import HAN_LETTER, points_of
 from orthoner._text.words import FEATURE_BASE, Words
 
 STORED = ("pieces", "scores", "vectors")
-WORD_START = "\u2581"
+WORD_START = "\u2581"  # as in the kernel
 # Private-use characters, for a Han character that begins, continues or ends a piece.
 PLACE_MARKS = "\U000f0000\U000f0001\U000f0002"
 
 _LONGEST_PIECE = 12  # of a word that is not one piece
 _LONGEST_WORD = 32  # as in the kernel
 _LONGEST_HAN_PIECE = 6
-_RANGES = (np.uint32, np.int64, np.int64, int)
-_SPLIT = Kernel("split_words", SLOT, int, np.float32, int, *_RANGES, int, np.int64, np.int64)
+_TABLE = (SLOT, int, np.uint8, np.float32, int)
+_FILTER = Kernel("fill_filter", np.uint8, int, np.uint64, int)
+_SPLIT = Kernel("split_runs", *_TABLE, np.uint32, np.int64, int, int, np.int64)
+_ROWS = Kernel("word_rows", *_TABLE, np.uint32, np.int64, np.uint64, int, int, *[np.int64] * 3)
 
 
 class UnigramTable:
     def __init__(self, pieces: Words, scores: Floats, matrix: NDArray[Any]) -> None:
         """`scores` are log probabilities. Only the directions of the matrix's rows matter."""
         self.matrix, self._pieces = matrix, pieces
-        self._scores = scores.astype(np.float32).reshape(len(pieces))
-        self._index = HashIndex(len(pieces))
-        self._index.add(pieces.hashes(), np.arange(len(pieces)))
-        [self._bare_start] = self._index.find(Words.of([WORD_START]).hashes())
+        index, hashes = HashIndex(len(pieces)), pieces.hashes()
+        index.add(hashes, np.arange(len(pieces)))
+        homes = np.zeros(len(index.slots), np.uint8)
+        _FILTER(homes, index.bits, hashes, len(hashes))
+        scores = scores.astype(np.float32).reshape(len(pieces))
+        self._table = index.slots, index.bits, homes, scores, FEATURE_BASE
 
     @classmethod
     def stored(cls, arrays: Mapping[str, NDArray[Any]]) -> "UnigramTable":
@@ -45,14 +49,12 @@ class UnigramTable:
         return cls(Words(points[~is_break], lengths), arrays["scores"], arrays["vectors"])
 
     def rows(self, words: Words) -> Rows:
-        marked = _with_word_starts(words.lower)
-        whole = self._index.find(marked.hashes())
-        parted = np.flatnonzero(whole == ABSENT)
-        row_at, _ = self._split(marked, marked.starts[parted], marked.lengths[parted])
-        row_at[marked.starts[whole != ABSENT]] = whole[whole != ABSENT]
-        is_piece = (row_at != ABSENT) & (row_at != self._bare_start)
-        counts = np.add.reduceat(is_piece, marked.starts, dtype=np.int64)
-        return Rows(row_at[is_piece], counts, Entries(whole, whole, whole))
+        lower, size = words.lower, len(words)
+        whole, counts = np.empty((2, size), np.int64)
+        rows = np.empty(len(lower.points) + size, np.int64)
+        spelled = lower.points, lower.lengths, lower.hashes(), size
+        total = _ROWS(*self._table, *spelled, _LONGEST_PIECE, whole, rows, counts)
+        return Rows(rows[:total], counts, Entries(whole, whole, whole))
 
     def vocabulary(self, most: int) -> list[str]:
         pieces = self._pieces.strings()
@@ -70,9 +72,10 @@ class UnigramTable:
         opens = ~np.append(False, is_han[:-1])
         opens[starts_of(sentence_lengths)] = True
         _, run_sizes = _runs(opens[han])
-        firsts, sizes = _runs(ranges(np.zeros_like(run_sizes), run_sizes) % _LONGEST_WORD == 0)
+        _, sizes = _runs(ranges(np.zeros_like(run_sizes), run_sizes) % _LONGEST_WORD == 0)
         characters = Words(words.points[words.starts[han]], sizes)
-        _, size_at = self._split(characters, firsts, sizes, _LONGEST_HAN_PIECE)
+        size_at = np.zeros(len(han), np.int64)
+        _SPLIT(*self._table, characters.points, sizes, len(sizes), _LONGEST_HAN_PIECE, size_at)
 
         piece_starts = np.flatnonzero(size_at > 1)
         inside = ranges(piece_starts, size_at[piece_starts])
@@ -85,21 +88,7 @@ class UnigramTable:
         points[ranges(starts + 2, own_size)] = characters.points[ranges(own_start, own_size)]
         return words.replaced(han[inside], Words(points, own_size + 2))
 
-    def _split(
-        self, words: Words, firsts: Ints, lengths: Ints, longest: int = _LONGEST_PIECE
-    ) -> tuple[Ints, Ints]:
-        """The likeliest pieces of some ranges. [points]: the row and size of what starts there."""
-        row_at, size_at = np.full(len(words.points), ABSENT), np.zeros(len(words.points), np.int64)
-        table = (self._index.slots, self._index.bits, self._scores, FEATURE_BASE)
-        _SPLIT(*table, words.points, firsts, lengths, len(firsts), longest, row_at, size_at)
-        return row_at, size_at
-
 
 def _runs(opens: NDArray[np.bool_]) -> tuple[Ints, Ints]:
     firsts = np.flatnonzero(opens)
     return firsts, np.diff(firsts, append=len(opens))
-
-
-def _with_word_starts(words: Words) -> Words:
-    points: Points = np.insert(words.points, words.starts, ord(WORD_START))
-    return Words(points, words.lengths + 1)
