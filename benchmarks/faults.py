@@ -1,8 +1,9 @@
 """The fault run: real Kafka, Triton and workers, broken again and again.
 
-It runs in parts, each with its own seed and servers. Even parts redact and give records back. A
-finished part is kept in FOLDER and not run again, so a run can be resumed, or shared out. After
-SIGTERM it deals no more faults, and keeps the part as far as it got.
+It runs in parts, each with its own seed and servers. The first two have three brokers, and the
+others one. Even parts redact and give records back. A finished part is kept in FOLDER and not run
+again, so a run can be resumed, or shared out. After SIGTERM it deals no more faults, and keeps the
+part as far as it got.
 """
 
 import random
@@ -28,33 +29,39 @@ _METHOD = """\
 Each fault strikes the workers of both guarantees at once. They have session and transaction
 time-outs of 4 s, and `--record-timeout 2`. A stall runs from a record's arrival to its
 reply's, by the brokers' clock. The loss of a broker ends after 6 s, when the cluster gives it up.
+Two parts have three brokers, and lose leaders and coordinators. Half of all faults cut connections.
 """
-# Times in 100 faults, for those that take seconds. Each of the others comes once.
-_OFTEN = {
-    "cut_connections": 30,
-    "sigkill": 13,
-    "sigstop": 12,
-    "kill_tagging": 12,
-    "sigterm": 10,
-    "slow_record": 5,
-    "join": 4,
-    "add_partition": 3,
-    "freeze_triton": 3,
+_CLUSTER_PARTS = 2
+# How often each fault comes in a part. Quick ones come most.
+_ON_THREE_BROKERS = dict.fromkeys(CLUSTER_FAULTS, 4) | {"broker_restart": 2, "cut_connections": 6}
+_ON_ONE_BROKER = {
+    "cut_connections": 62,
+    "sigstop": 14,
+    "sigkill": 12,
+    "kill_tagging": 8,
+    "sigterm": 6,
+    "slow_record": 3,
+    "join": 2,
+    "add_partition": 2,
+    "freeze_triton": 4,
+    "triton_restart": 2,
+    "broker_restart": 2,
 }
 
 
-def _schedule(kinds: list[str], count: int, seed: int) -> list[str]:
-    chance, schedule = random.Random(seed), []
-    while len(schedule) < count:
-        schedule += chance.sample(kinds, len(kinds))
-    return schedule[:count]
+def _plan(number: int, only: list[str]) -> Plan:
+    is_cluster = number <= _CLUSTER_PARTS
+    times = _ON_THREE_BROKERS if is_cluster else _ON_ONE_BROKER
+    faults = only or [kind for kind, count in times.items() for _ in range(count)]
+    shuffled = random.Random(number).sample(faults, len(faults))
+    brokers = 3 if is_cluster else 1
+    return Plan(shuffled, seed=number, rate=20, brokers=brokers, redacts=number % 2 == 0)
 
 
-def _run_part(number: int, schedule: list[str], folder: Path, enough: threading.Event) -> None:
+def _run_part(number: int, plan: Plan, folder: Path, enough: threading.Event) -> None:
     logs = folder / f"part-{number}"
     shutil.rmtree(logs, ignore_errors=True)
     logs.mkdir(parents=True)
-    plan = Plan(schedule, seed=number, rate=20, brokers=3, redacts=number % 2 == 0)
     found = fault_run(plan, logs, enough)
     shutil.rmtree(logs / "data")
     audits = {guarantee: asdict(each) for guarantee, each in found.items()}
@@ -90,12 +97,11 @@ def main(
     folder: Path,
     parts: int = 10,
     first_part: int = 1,
-    faults: Annotated[int, typer.Option(help="In each part.")] = 100,
-    only: Annotated[str, typer.Option(help="These kinds alike, with commas between.")] = "",
+    only: Annotated[str, typer.Option(help="Each part's faults, with commas between.")] = "",
 ) -> None:
     """Sums up all parts in FOLDER. Exits with 1 if a guarantee is broken or a stall is too long."""
     known = FAULTS + CLUSTER_FAULTS
-    kinds = listed(only) or [each for each in known for _ in range(_OFTEN.get(each, 1))]
+    kinds = listed(only)
     if not set(kinds) <= set(known):
         raise typer.BadParameter(f"choose from {', '.join(known)}.", param_hint="--only")
     enough = threading.Event()
@@ -103,7 +109,7 @@ def main(
     for number in range(first_part, first_part + parts):
         if not (enough.is_set() or (folder / f"part-{number}.json").exists()):
             print(f"Part {number}", file=sys.stderr)
-            _run_part(number, _schedule(kinds, faults, number), folder, enough)
+            _run_part(number, _plan(number, kinds), folder, enough)
     stored = [orjson.loads(each.read_bytes()) for each in folder.glob("part-*.json")]
     found = {name: [Audit(**each[name]) for each in stored] for name in GUARANTEES}
     first, second = map(_column, found.values())

@@ -27,4 +27,4 @@ def test_a_missing_build_is_named_with_its_remedy(monkeypatch):
 @pytest.mark.slow
 def test_they_compile_for_another_system_and_processor(tmp_path):
     hatch_build.compile_kernels("aarch64-macos.11.0", "baseline", tmp_path / "kernels")
-    assert b"split_words" in (tmp_path / "kernels").read_bytes()
+    assert b"encode_words" in (tmp_path / "kernels").read_bytes()

@@ -18,8 +18,8 @@ def main(
     words: int = 1_000_000,
     repeats: int = 3,
     plot: Path = Path("docs/images/speed.png"),
-    on_files: Annotated[bool, typer.Option("--files/--no-files")] = True,
-    on_kafka: Annotated[bool, typer.Option("--kafka/--no-kafka")] = True,
+    details: Annotated[bool, typer.Option(help="Also accuracy, stages and start-up.")] = False,
+    kafka: Annotated[bool, typer.Option(help="Also from Kafka to Kafka.")] = False,
 ) -> None:
     """DATA is the folder of corpora that docs/training.md describes. Needs Linux and two cores."""
     core, other, *_ = sorted(os.sched_getaffinity(0), reverse=True)
@@ -28,16 +28,13 @@ def main(
         folder = Path(scratch)
         sizes = write_texts(data, words, folder)
         usual = sizes["usual"]
-        print(f"{usual.total:,} words, on core {core}. Medians of {repeats}.\n", flush=True)
-        if on_files:
-            spacy, small_rate = files.throughput(sizes, repeats)
+        spacy, small_rate = files.throughput(sizes, repeats)
+        if details:
             trade_off(data, usual, median(spacy.rates), small_rate, plot)
             files.stages(usual)
             files.start_up(usual, repeats)
             files.two_processes(usual, (core, other))
-        else:
-            spacy = files.spacy_speed(usual, repeats)
-        if on_kafka:
+        if kafka:
             os.sched_setaffinity(0, {other})
             with broker(folder) as bootstrap, LocalServer("triton", folder) as triton:
                 streams = Streams(bootstrap, triton.ready().address, core, folder)

@@ -1,6 +1,7 @@
 """Speed on files. This process and its children are pinned to one core."""
 
 import subprocess
+import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +13,7 @@ import orjson
 from benchmarks.peers import spacy_command
 from benchmarks.speed.texts import Texts
 from benchmarks.tables import print_table
+from orthoner._base.kernels.library import RUNNABLE
 from orthoner._data.sources.file import DocumentFile
 from orthoner._data.sources.item import in_batches
 from orthoner._messages.documents import Decoder
@@ -25,6 +27,13 @@ from tests.harness.servers import ORTHONER
 _DETECTING = ("--lang-field", "absent")
 _TITLES = {"usual": "Paragraphs", "short": "Sentences"}
 _SPACY_WORDS = 150_000
+# The command as on a processor without AVX-512: our kernels, NumPy's and those of its BLAS.
+_WITH_AVX2 = (
+    *("env", "NPY_DISABLE_CPU_FEATURES=X86_V4 AVX512_ICL", "OPENBLAS_CORETYPE=Haswell"),
+    *(sys.executable, "-c"),
+    "from orthoner._base.kernels.library import RUNNABLE as builds; del builds[:-2];"
+    "from orthoner._cli.app import main; main()",
+)
 
 
 class Spacy(NamedTuple):
@@ -41,20 +50,27 @@ def spacy_speed(texts: Texts, repeats: int) -> Spacy:
 
 def throughput(sizes: dict[str, Texts], repeats: int) -> tuple[Spacy, float]:
     """Returns spaCy's rates on paragraphs, and the default model's."""
-    rows, found = [], {}
-    for name, title in _TITLES.items():
-        spacy = spacy_speed(sizes[name], repeats)
-        given, detected = (tag_rates(sizes[name], flags, repeats) for flags in ((), _DETECTING))
-        systems = {
-            f"spaCy, batches of {spacy.batch_size}": spacy.rates,
-            "`tag`, language given": given,
-            "`tag`, language detected": detected,
+    spacy = {name: spacy_speed(sizes[name], repeats) for name in _TITLES}
+    rates = {"spaCy `xx_ent_wiki_sm`": {name: each.rates for name, each in spacy.items()}}
+    for title, flags in {"`tag`, language given": (), "`tag`, detected": _DETECTING}.items():
+        rates[title] = {name: tag_rates(sizes[name], flags, repeats) for name in _TITLES}
+    if RUNNABLE[0].name != "avx2" and any(each.name == "avx2" for each in RUNNABLE):
+        rates["With AVX2 alone: given, and detected"] = {
+            name: tag_rates(sizes[name], flags, repeats, _WITH_AVX2)
+            for name, flags in zip(_TITLES, ((), _DETECTING), strict=True)
         }
-        peer = median(spacy.rates)
-        rows += [[title, system, *_cells(rates, peer)] for system, rates in systems.items()]
-        found[name] = spacy, median(given)
-    print_table(["Documents", "System", "Words a second", "Spread", "Times spaCy"], rows)
-    return found["usual"]
+    rows = [
+        [system, *(_cell(own[name], median(spacy[name].rates)) for name in _TITLES)]
+        for system, own in rates.items()
+    ]
+    print(
+        f"{sizes['usual'].total:,} words of WikiNEuRal in spaCy's nine languages, from text to "
+        f"JSON on one pinned core, with the {RUNNABLE[0].name} kernels. `tag` starts with an empty "
+        f"word cache, and start-up is left out. A figure is the median of {repeats} runs, then "
+        "their spread, and the times spaCy's speed.\n"
+    )
+    print_table(["Words a second", *_TITLES.values()], rows)
+    return spacy["usual"], median(rates["`tag`, language given"]["usual"])
 
 
 def stages(texts: Texts) -> None:
@@ -87,21 +103,25 @@ def two_processes(texts: Texts, cores: Sequence[int]) -> None:
     print(f"Two processes do {gain:.2f} times the work of one.\n")
 
 
-def tag_rates(texts: Texts, flags: Sequence[object], repeats: int) -> list[float]:
+def tag_rates(
+    texts: Texts, flags: Sequence[object], repeats: int, program: Sequence[str] = ORTHONER
+) -> list[float]:
     """Each run is a new process, so its cache starts empty. Start-up is left out, as spaCy's is."""
-    fixed = _start_up(texts, flags, repeats)
-    return [texts.total / (_wall(_tag(texts.path, *flags)) - fixed) for _ in range(repeats)]
+    fixed, command = _start_up(texts, flags, repeats, program), _tag(texts.path, flags, program)
+    return [texts.total / (_wall(command) - fixed) for _ in range(repeats)]
 
 
-def _start_up(texts: Texts, flags: Sequence[object], repeats: int) -> float:
+def _start_up(
+    texts: Texts, flags: Sequence[object], repeats: int, program: Sequence[str] = ORTHONER
+) -> float:
     path = texts.path.with_name("one.jsonl")
     path.write_bytes(orjson.dumps({"text": "It is raining in Lisbon.", "lang": "en"}))
-    _wall(_tag(path, *flags))  # A model's first start may build its cache.
-    return median(_wall(_tag(path, *flags)) for _ in range(repeats))
+    _wall(command := _tag(path, flags, program))  # A model's first start may build its cache.
+    return median(_wall(command) for _ in range(repeats))
 
 
-def _tag(path: Path, *flags: object) -> list[str]:
-    return [*ORTHONER, "tag", str(path), *map(str, flags)]
+def _tag(path: Path, flags: Sequence[object] = (), program: Sequence[str] = ORTHONER) -> list[str]:
+    return [*program, "tag", str(path), *map(str, flags)]
 
 
 def _wall(*commands: Sequence[str]) -> float:
@@ -112,6 +132,7 @@ def _wall(*commands: Sequence[str]) -> float:
     return time.perf_counter() - began
 
 
-def _cells(rates: Sequence[float], peer: float) -> list[str]:
+def _cell(rates: Sequence[float], peer: float) -> str:
     middle = median(rates)
-    return [f"{middle:,.0f}", f"{(max(rates) - min(rates)) / middle:.0%}", f"{middle / peer:.3g}"]
+    spread = (max(rates) - min(rates)) / middle
+    return f"{round(middle, -2):,.0f}, {spread:.0%}, **{middle / peer:.1f}**"

@@ -1,42 +1,50 @@
-"""Tuning on some sentences of a described corpus, scored on its test part."""
+"""Tuning as a user does it: a file of labels, `train`, `export`, and the served model."""
 
-import tempfile
-from collections.abc import Iterable, Sequence
+import shutil
+import subprocess
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-from benchmarks.described import LABELS, DescribedSet, described_sets
-from orthoner._model.folder import SMALL_MODEL, ModelFolder
-from orthoner_train.data.datasets import dataset_of
-from orthoner_train.data.examples import LabelledText, document_examples
-from orthoner_train.data.tags import UNKNOWN, TagScheme
-from orthoner_train.finetune.effect import Row
-from orthoner_train.finetune.tune import tune, usual_recipe
+import orjson
 
-
-def part(data: Path, corpus: str, name: str) -> DescribedSet:
-    return next(described_sets(data, name, corpus))
+from benchmarks.accuracy import pipeline_for
+from orthoner._data.corpora.labelled import Span
+from orthoner._pipeline.pipeline import Pipeline
+from tests.harness.servers import ORTHONER
 
 
-def marked(own: DescribedSet) -> list[LabelledText]:
-    return [
-        LabelledText(own.lang, text, [span for span in spans if span.label in (*LABELS, UNKNOWN)])
-        for text, spans in zip(own.texts, own.spans, strict=True)
-    ]
+class Tuned(NamedTuple):
+    pipeline: Pipeline
+    seconds: float  # of `train`, by the clock
+    printed: str
 
 
-def words_in(documents: Iterable[LabelledText]) -> int:
-    return sum(len(each.text.split()) for each in documents)
+def written(path: Path, lang: str, texts: Iterable[str], spans: Iterable[list[Span]] = ()) -> Path:
+    marks = iter(spans)
+    records = (
+        {"text": text, "lang": lang, "entities": [each._asdict() for each in next(marks, [])]}
+        for text in texts
+    )
+    path.write_bytes(b"\n".join(map(orjson.dumps, records)))
+    return path
 
 
-def tuned_f1(taught: Sequence[LabelledText], test: Sequence[LabelledText]) -> Row:
-    """As `train` tunes and scores. Nothing is held out, and `test` decides nothing."""
-    base = ModelFolder.open(SMALL_MODEL)
-    labels = base.manifest.labels
-    unmarked, scheme = frozenset(labels) - set(LABELS), TagScheme(labels)
-    with tempfile.TemporaryDirectory() as run:
-        datasets = [
-            dataset_of(list(document_examples(own, unmarked)), use, "trial", scheme, Path(run))
-            for use, own in (("train", taught), ("test", test))
-        ]
-        recipe = usual_recipe(base.manifest, "trial", labels, datasets)
-        return tune(base, recipe, datasets, Path(run)).held_out[0]
+@contextmanager
+def tuned(run: Path, *arguments: object) -> Iterator[Tuned]:
+    """`arguments` are those of `train`. The run folder stays, and the exported model does not."""
+    began = time.perf_counter()
+    printed = _output("train", *arguments, "--run", run)
+    seconds, repository = time.perf_counter() - began, run / "repository"
+    (run / "printed.txt").write_text(printed)
+    model = _output("export", run, "--repository", repository).strip()
+    try:
+        yield Tuned(pipeline_for(model), seconds, printed)
+    finally:
+        shutil.rmtree(repository)
+
+
+def _output(*arguments: object) -> str:
+    return subprocess.check_output([*ORTHONER, *map(str, arguments)], text=True)

@@ -7,15 +7,19 @@ import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
+from types import SimpleNamespace
 
 import httpx2
 import psutil
 import pytest
 
+from orthoner._base.errors import DocumentError
 from orthoner._base.server_waits import waiting_for_server
 from orthoner._ops.local.server import claim_port
 from orthoner._service.child import Child, ChildEndedError
 from orthoner._service.time_limit import TICK_SECONDS, Clock, time_limit
+from orthoner._transport.transport import Record
+from orthoner._worker.isolation import IsolatedReplier
 from tests.harness import stalls
 from tests.harness.servers import ORTHONER, Process, wait_until
 from tests.servers import document, fetch, have_ended, ids
@@ -74,6 +78,28 @@ def test_every_kind_of_stall_ends_the_child_and_a_slow_server_does_not():
         "ended its process with status -9",
         "It answered.",
     ]
+
+
+def test_a_record_that_failed_alone_is_not_tried_when_it_is_delivered_again():
+    outputs = SimpleNamespace(
+        output="o", dead_letter="d", refuse=lambda record, error, _: error.code
+    )
+    asked = []
+
+    def call(method, records=None, *_, **__):
+        if records is None:
+            return outputs
+        asked.append([each.value for each in records])
+        if b"slow" in asked[-1]:
+            raise DocumentError("processing_failed", "")
+        return ["result"] * len(records)
+
+    replier = IsolatedReplier(SimpleNamespace(call=call, model=""))
+    records = [Record("t", 0, n, 0, None, value, []) for n, value in enumerate([b"a", b"slow"])]
+    for _ in range(2):
+        assert replier.reply(records, len) == ["result", "processing_failed"]
+    assert asked == [[b"a", b"slow"], [b"a"], [b"slow"], [b"a"]]
+    assert replier.reply([Record("t", 0, 1, 0, None, b"new", [])], len) == ["result"]
 
 
 def stalled(process, times):

@@ -11,6 +11,7 @@ from orthoner_train.data.datasets import dataset_of
 from orthoner_train.data.examples import Example
 from orthoner_train.data.mixture import Mixture
 from orthoner_train.data.tags import TagScheme
+from orthoner_train.data.text import by_capitals
 from orthoner_train.networks.vectors.word_lists import capital_shares
 from orthoner_train.recipe import AugmentRecipe, MixRecipe
 
@@ -108,3 +109,20 @@ def test_a_word_is_as_capitalised_as_its_english_translations():
     examples = [Example("en", ["The", "Ocean", "ocean", "ocean", "ocean"], [])]
     pairs = [Pair("ocean", "محيط"), Pair("Cairo", "القاهرة")]
     assert capital_shares(examples, pairs) == {"ocean": 0.25, "محيط": 0.25, "القاهرة": 1}
+
+
+def test_a_cipher_changes_the_other_words_and_keeps_spans_and_capitals():
+    words = ["Then", "we", "drove", "to", "New", "York", "in", "1999", "."]
+    example = Example("en", words, [Span(4, 6, "LOC")])
+    copies = [style.ciphered(example, Random(seed)) for seed in range(20)]
+    for each in copies:
+        assert (each.lang, each.spans, each.words[-2:]) == ("und", example.spans, words[-2:])
+        assert [word[0].isupper() for word in each.words] == [word[0].isupper() for word in words]
+        assert each.words[2] != "drove"
+    assert 10 < sum(each.words[4:6] == ["New", "York"] for each in copies) < 20
+
+
+def test_by_capitals_a_clause_is_no_name_and_an_unlabelled_capital_is_unknown():
+    words = ["Ada", "ti", "lo", "si", "Eko", "ni", "i", "-", "ANC"]
+    made = by_capitals(Example("yo", words, [Span(0, 1, "PER"), Span(1, 5, "MISC")]))
+    assert made.spans == [(0, 1, "PER"), *((at, at + 1, "?") for at in (4, 6, 7, 8))]

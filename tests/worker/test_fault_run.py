@@ -9,8 +9,8 @@ pytestmark = pytest.mark.usefixtures("java", "tagger")
 
 
 def test_a_fault_of_each_kind_loses_nothing_on_three_brokers(linux, tmp_path):
-    """The long form also freezes brokers, sends slow records, and limits a stall's length."""
-    faults = [*FAULTS, "kill_transaction_coordinator"]
+    """The long form also kills brokers, sends slow records, and limits a stall's length."""
+    faults = [*FAULTS, "freeze_transaction_coordinator"]
     faults = [each for each in faults if each not in ("broker_restart", "slow_record")]
     found = fault_run(Plan(faults, workers=1, rate=20, brokers=3, redacts=True), tmp_path)
     for each in found.values():
@@ -18,6 +18,8 @@ def test_a_fault_of_each_kind_loses_nothing_on_three_brokers(linux, tmp_path):
         assert each.faults == len(faults)
         assert (each.lost, each.reordered, each.wrong, each.leaked) == (0, 0, 0, 0)
     assert found["exactly-once"].duplicated == 0
+    logs = "".join(each.read_text() for each in tmp_path.glob("exactly-once-*.log"))
+    assert "The cluster has given this broker up" in logs
 
 
 def test_committing_before_publishing_is_caught(kafka, tmp_path):

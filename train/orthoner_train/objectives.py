@@ -1,7 +1,11 @@
 """The losses. Each gives a batch's sum over its words."""
 
+from typing import cast
+
+import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from orthoner_train.data.batches import Batch, on_device
 from orthoner_train.devices import mixed_precision
@@ -26,16 +30,40 @@ def label_loss(model: Tagger, batch: Batch, stage: StageRecipe) -> Tensor:
     return loss
 
 
-def anchored_loss(start: Tagger, model: Tagger, batch: Batch, stage: StageRecipe) -> Tensor:
+class Anchor:
+    """The emissions of the model that tuning starts from."""
+
+    def __init__(self, start: Tagger) -> None:
+        self._start = start
+        self._known: dict[tuple[str, ...], Tensor] = {}  # by language and words
+
+    @torch.no_grad()
+    def __call__(self, batch: Batch, stage: StageRecipe) -> Tensor:
+        """A transformer without dropout reads a sentence that comes again only once."""
+        if stage.dropout or self._start.pads_batches:
+            # Both get the same dropout, or its effect would look like a difference to unlearn.
+            with torch.random.fork_rng():
+                return self._read(batch, stage)
+        examples = batch.pool.examples
+        keys = {n: (examples[n].lang, *examples[n].words) for n in batch.members.tolist()}
+        if new := [number for number, key in keys.items() if key not in self._known]:
+            rows = zip(new, self._read(Batch(batch.pool, np.array(new)), stage), strict=True)
+            self._known |= {keys[n]: row[: batch.pool.lengths[n]].clone() for n, row in rows}
+        return pad_sequence([self._known[key] for key in keys.values()], batch_first=True)
+
+    def _read(self, batch: Batch, stage: StageRecipe) -> Tensor:
+        [emissions] = self._start(batch, stage).values()
+        return cast(Tensor, emissions)
+
+
+def anchored_loss(start: Anchor, model: Tagger, batch: Batch, stage: StageRecipe) -> Tensor:
     """The divergence from the belief of `start`, given what the sentences mark.
 
     Where a sentence marks every label, that belief is the gold path. Where it marks none, it is
     the whole distribution over paths, so the loss begins with no gradient and only pulls back.
     `start` has the first of the model's labels, and the same CRF for them, which is not tuned.
     """
-    # Both get the same dropout, or its effect would look like a difference to unlearn.
-    with torch.no_grad(), torch.random.fork_rng():
-        [old] = start(batch, stage).values()
+    old = start(batch, stage)
     [new] = model(batch, stage).values()
     evidence = batch.evidence()
     belief = _with_new_tags(old, new.detach()) + evidence.clamp(min=_IMPOSSIBLE)

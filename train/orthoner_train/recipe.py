@@ -63,6 +63,7 @@ class TextRecipe(Section, frozen=True, kw_only=True):
     parallel: list[str] = []
     held_out: Count = 0
     sure: Share = 0.6
+    by_capitals: bool = False  # For a language that the teacher hardly knows.
     weight: Rate = 1.0
     languages: dict[str, Weight] = {}
     from_stage: Positive = 1
@@ -169,6 +170,7 @@ class AugmentRecipe(Section, frozen=True, kw_only=True):
     decorated: Share = 0.0
     particles: Share = 0.0
     as_xhosa: Share = 0.0
+    ciphered: Share = 0.0
     anonymous: Share = 0.0
     translated_words: Count = 0
     translated_languages: list[str] = []
@@ -190,6 +192,7 @@ class StageRecipe(Section, frozen=True, kw_only=True):
     row_dropout: Share = 0.3
     imitation: Weight = 0.5
     orthogonal_updates: bool = False
+    augment: AugmentRecipe | None = None  # in place of the recipe's
 
 
 class Recipe(Section, frozen=True, kw_only=True):

@@ -105,6 +105,8 @@ def _idle_keys(recipe: Recipe, encoder: EncoderRecipe) -> Iterator[tuple[list[st
         value = getattr(recipe, name)
         sections = value.values() if isinstance(value, dict) else value
         every = [sections] if isinstance(sections, Section) else sections
+        if name == "augment":
+            every = [*every, *(stage.augment for stage in recipe.stage if stage.augment)]
         return [key for section in every if is_idle for key in _set_keys(section, name, keys)]
 
     kind = encoder.__struct_config__.tag

@@ -1,6 +1,6 @@
 """Runs a recipe's stages: draws from the datasets, and hands a tagger's batches to the loop."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -44,7 +44,8 @@ class Stages:
         return [(each.shard, each.weight) for each in own if each.from_stage <= number + 1]
 
     def mixture(self, number: int) -> Mixture:
-        return Mixture(self.shards(number), self.recipe.mix, self.recipe.augment, self.dictionaries)
+        augment = self.recipe.stage[number].augment or self.recipe.augment
+        return Mixture(self.shards(number), self.recipe.mix, augment, self.dictionaries)
 
     def checkpoints(self) -> list[Path]:
         """Each is named after the stages before it too, so later stages may be changed."""
@@ -60,12 +61,18 @@ class Stages:
 
     def fit(self, model: Tagger, loss: Loss = label_loss, draw: Draw = Mixture.draw) -> None:
         """Resumes from the checkpoints in the run folder."""
-        recipe, mixture = self.recipe, cache(self.mixture)
-        if any(stage.patience for stage in recipe.stage) and not self._dev():
+        if any(stage.patience for stage in self.recipe.stage) and not self._dev():
             raise SetupError(
                 "Early stopping needs a dev set with entities. Give a corpus `dev = true`, "
                 "or cut one: `train = [0, 0.9]` and `dev = [0.9, 1]`."
             )
+        list(self.steps(model, loss, draw, self.score))
+
+    def steps(
+        self, model: Tagger, loss: Loss, draw: Draw, score: Callable[[Tagger], float]
+    ) -> Iterator[int]:
+        """Fits a stage at a time, and gives its number. `score` is for early stopping."""
+        recipe, mixture = self.recipe, cache(self.mixture)
 
         def batches(number: int, words: int, chance: np.random.Generator) -> list[Batch]:
             examples = draw(mixture(number), words, chance)
@@ -73,9 +80,10 @@ class Stages:
 
         model.to(best_device())
         optimisers = Optimisers(model, model.weight_kind, recipe.stage[0].orthogonal_updates)
-        loop = Loop(model, optimisers, partial(loss, model), recipe.seed, lambda: self.score(model))
+        loop = Loop(model, optimisers, partial(loss, model), recipe.seed, partial(score, model))
         for number, path in enumerate(self.checkpoints()):
             loop.fit(Stage(recipe.stage[number], partial(batches, number), number, path))
+            yield number
 
     def score(self, model: Tagger) -> float:
         """The mean F1 over the dev sets and the readers."""

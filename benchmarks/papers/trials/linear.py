@@ -21,7 +21,7 @@ Classes = Mapping[str, Sequence[int]]  # each word's class, among few and among 
 _PREDICTED_WORDS = 1000
 _DIRECTIONS = 50
 _CLASS_COUNTS = (30, 100, 300, 1000)
-_PASSES = 15
+_SETTINGS = {"ap": {"max_iterations": 15}, "lbfgs": {"c1": 0.05, "c2": 0.02, "max_iterations": 150}}
 
 
 def word_classes(sentences: Sequence[Sequence[str]], seed: int) -> Classes:
@@ -50,11 +50,13 @@ def word_classes(sentences: Sequence[Sequence[str]], seed: int) -> Classes:
 
 
 class LinearTagger:
-    """CRFsuite's chain model, trained as an averaged perceptron. It is kept at `path`."""
+    """CRFsuite's chain model, by default an averaged perceptron. It is kept at `path`."""
 
-    def __init__(self, examples: Sequence[Example], classes: Classes, path: Path) -> None:
+    def __init__(
+        self, examples: Sequence[Example], classes: Classes, path: Path, algorithm: str = "ap"
+    ) -> None:
         self._classes = classes
-        trainer = pycrfsuite.Trainer("ap", {"max_iterations": _PASSES}, verbose=False)
+        trainer = pycrfsuite.Trainer(algorithm, _SETTINGS[algorithm], verbose=False)
         for example in examples:
             tags = ["O"] * len(example.words)
             for start, end, label in example.spans:

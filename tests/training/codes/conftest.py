@@ -62,6 +62,14 @@ batch_words = 80
 learning_rate = 0.01
 orthogonal_updates = true
 """
+TRANSFORMER_RECIPE = """
+name = "toy-xl"
+encoder = { kind = "transformer", source = "encoder", rank = 4 }
+readers = { toy-xl = { hidden = 12 } }
+mix = { context = 0.3 }
+stage = [{ words = 8000, batch_words = 80, learning_rate = 0.005 }]
+corpus = [{ path = "en.conll", lang = "en", train = [0, 0.8], dev = [0.8, 1] }]
+"""
 
 
 def write_encoder(folder, world):
@@ -127,6 +135,13 @@ def distilled(data):
 def models(data, distilled):
     """The folders of the small reader and of the large one."""
     return list(export(distilled, data / "distilled-repo"))
+
+
+@pytest.fixture(scope="package")
+def adapted(data):
+    (data / "xl.toml").write_text(TRANSFORMER_RECIPE)
+    assert train(read_recipe(data / "xl.toml"), data, data / "xl")["en.conll, dev"] > 0.9
+    return data / "xl"
 
 
 @pytest.fixture

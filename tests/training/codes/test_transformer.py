@@ -9,28 +9,13 @@ from orthoner._model.folder import ADAPTER_FILE, ModelFolder
 from orthoner_train import scoring
 from orthoner_train.data.examples import Example
 from orthoner_train.networks.restoring import restored
-from orthoner_train.recipe_file import read_recipe
+from orthoner_train.objectives import Anchor
+from orthoner_train.recipe import StageRecipe
 from orthoner_train.run_folder import read_run
-from orthoner_train.training import train
 from tests.training.codes.test_tuning import command, ships, written
 from tests.training.conftest import export, spelling
 
-RECIPE = """
-name = "toy-xl"
-encoder = { kind = "transformer", source = "encoder", rank = 4 }
-readers = { toy-xl = { hidden = 12 } }
-mix = { context = 0.3 }
-stage = [{ words = 8000, batch_words = 80, learning_rate = 0.005 }]
-corpus = [{ path = "en.conll", lang = "en", train = [0, 0.8], dev = [0.8, 1] }]
-"""
 KINDS = ["word", "hero", "word", "planet", "word"]
-
-
-@pytest.fixture(scope="module")
-def adapted(data):
-    (data / "xl.toml").write_text(RECIPE)
-    assert train(read_recipe(data / "xl.toml"), data, data / "xl")["en.conll, dev"] > 0.9
-    return data / "xl"
 
 
 def labels_of(model, *more):
@@ -66,13 +51,27 @@ def test_a_copy_for_tuning_shares_the_frozen_base_and_no_other_weight(adapted):
     assert torch.equal(copy.output.weight[7:12], start.output.weight[5:])
 
 
+def test_the_starts_answers_are_remembered_in_any_batch(adapted):
+    start, chance = restored(read_run(adapted)[0]), np.random.default_rng(0)
+    examples = [Example("en", [spelling("en", k, n) for k in KINDS * n], []) for n in (1, 2, 3)]
+    anchor, stage = Anchor(start), StageRecipe(dropout=0)
+    for own in (examples[1:], examples):
+        [batch] = start.batches(own, 100, chance)
+        is_word, [read] = batch.is_word(), start(batch).values()
+        assert torch.allclose(anchor(batch, stage)[is_word], read[is_word], atol=0.05)
+
+
 @pytest.mark.slow
 def test_it_is_served_and_then_tuned_on_a_new_label(adapted, tmp_path):
     model = export(adapted, tmp_path / "repo")
     assert labels_of(model) == ["HERO", "PLANET"]
     labels = written(tmp_path / "ships.jsonl", ships("en", 60, 0))
-    flags = ("--run", tmp_path / "run", "--epochs", 12, "--learning-rate", 0.01)
-    assert command(labels, "--from", model, *flags).exit_code == 0
+    assert (
+        command(
+            labels, "--from", model, "--run", tmp_path / "run", "--learning-rate", 0.01
+        ).exit_code
+        == 0
+    )
     tuned = export(tmp_path / "run", tmp_path / "repo")
     assert ModelFolder.open(tuned).manifest.encoder == "transformer"
     assert labels_of(tuned, "R2D4040") == ["HERO", "PLANET", "SHIP"]

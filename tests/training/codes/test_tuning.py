@@ -6,6 +6,7 @@ import numpy as np
 import orjson
 import pytest
 import torch
+from msgspec.structs import replace
 from typer.testing import CliRunner
 
 import orthoner
@@ -17,9 +18,11 @@ from orthoner._model import folder as layout
 from orthoner._model.folder import SMALL_MODEL, ModelFolder
 from orthoner_train import objectives
 from orthoner_train.data.examples import Example
-from orthoner_train.finetune import generated_text, tune
-from orthoner_train.finetune.effect import Effect, Row, general_text
+from orthoner_train.finetune import defaults, generated_text
+from orthoner_train.finetune.defaults import usual_recipe
+from orthoner_train.finetune.effect import f1_interval, general_text
 from orthoner_train.finetune.files import Files, read_files
+from orthoner_train.finetune.verdict import Row, Verdict
 from orthoner_train.loop import Loop
 from orthoner_train.networks.restoring import restored, weights_in
 from orthoner_train.recipe import StageRecipe
@@ -54,15 +57,17 @@ def command(*arguments):
 
 
 def test_a_new_label_is_learned_in_two_languages_and_the_others_stay(models, tmp_path, monkeypatch):
-    monkeypatch.setitem(tune._USUAL_STAGES, "codes", StageRecipe(batch_words=150))
+    usual = defaults._USUAL["codes"]
+    brief = usual._replace(first=replace(usual.first, batch_words=150), least_words=0)
+    monkeypatch.setitem(defaults._USUAL, "codes", brief)
     files = [written(tmp_path / f"{lang}.jsonl", ships(lang, 60, 0)) for lang in ("en", "de")]
     kept = written(tmp_path / "kept.jsonl", ships("en", 20, 1))
-    flags = ("--epochs", 8, "--learning-rate", 0.01, "--run", tmp_path / "run")
+    flags = ("--learning-rate", 0.01, "--run", tmp_path / "run")
     done = command(*files, "--from", models[1], "--name", "mine", "--keep", kept, *flags)
     rows = {line.split()[0]: line.split()[1:] for line in done.stdout.splitlines() if line.strip()}
-    assert rows["SHIP"] == ["12", "0.000", "1.000", "+1.000"]
-    assert rows["de"][0] == rows["en"][0] == "6"
-    assert "rough figure" in done.stderr
+    assert rows["SHIP"] == ["30", "0.000", "1.000", "+1.000", "0.89-1.00"]
+    assert rows["de"][0] == rows["en"][0] == "15"
+    assert "Warning" not in done.stderr
     tuned = export(tmp_path / "run", tmp_path / "repo")
     assert (tuned / layout.TABLE_FILE).exists()
     for lang in ("en", "de"):
@@ -71,11 +76,22 @@ def test_a_new_label_is_learned_in_two_languages_and_the_others_stay(models, tmp
         assert [each["label"] for each in result["entities"]] == ["HERO", "MISC", "SHIP"]
 
 
+def test_a_label_that_is_not_learned_is_an_error_and_no_next_step(models, tmp_path):
+    flags = ("--epochs", 1, "--learning-rate", 1e-5, "--run", tmp_path / "run")
+    labels = written(tmp_path / "a.jsonl", ships("en", 60, 0))
+    done = CliRunner().invoke(app, list(map(str, ["train", labels, "--from", models[0], *flags])))
+    assert "has not learned SHIP" in str(done.exception)
+    assert "orthoner pick" in str(done.exception)
+    assert "SHIP" in done.stdout
+    assert "Next" not in done.stdout
+
+
 def test_a_recipe_tunes_too_and_a_second_run_resumes(data, models, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    written(tmp_path / "a.jsonl", ships("en", 30, 0))
+    written(tmp_path / "a.jsonl", ships("en", 90, 0))
     corpus = 'path = "a.jsonl"\nlang = "en"\ntrain = [0, 0.8]\ndev = [0.8, 1]'
-    (tmp_path / "r.toml").write_text(f'name = "r"\ntraining.epochs = 2\n[[corpus]]\n{corpus}')
+    training = "training = {epochs = 8, learning_rate = 0.02, batch_words = 100}"
+    (tmp_path / "r.toml").write_text(f'name = "r"\n{training}\n[[corpus]]\n{corpus}')
     first = command("r.toml", "--from", models[0])
     assert "  a.jsonl\nNext: orthoner export runs/r" in first.stdout
     monkeypatch.setattr(Loop, "_run_round", None)
@@ -95,7 +111,11 @@ def test_the_given_epochs_and_rate_are_those_of_the_loop(models, tmp_path, monke
     (tmp_path / "r.toml").write_text(
         f'name = "r"\ntraining = {{epochs = 2, learning_rate = 0.04}}\n{corpus}'
     )
-    given = ["r.toml"] if by_recipe else ["a.jsonl", "--epochs", 2, "--learning-rate", 0.04]
+    given = (
+        ["r.toml"]
+        if by_recipe
+        else ["a.jsonl", "--held-out", 0.2, "--epochs", 2, "--learning-rate", 0.04]
+    )
     assert "2 0 0.04" in command(*given, "--from", models[0]).output
 
 
@@ -105,7 +125,7 @@ def gradients(model, example, is_held):
     [batch] = model.batches([example], 100, np.random.default_rng(0))
     torch.manual_seed(0)
     if is_held:
-        loss = objectives.anchored_loss(start, model, batch, stage)
+        loss = objectives.anchored_loss(objectives.Anchor(start), model, batch, stage)
     else:
         [emissions] = model(batch, stage).values()
         loss = model.crf(emissions, batch.evidence(), batch.lengths()).sum()
@@ -127,8 +147,10 @@ def read(tmp_path):
     """Gives the new labels, and the datasets."""
     base = ModelFolder.open(SMALL_MODEL)
 
-    def read(*paths, **given):
-        labels, datasets = read_files(Files(paths, **given), base, tmp_path / "run")
+    def read(*paths, held_out=0.1, **given):
+        labels, datasets = read_files(
+            Files(paths, held_out=held_out, **given), base, tmp_path / "run"
+        )
         return labels[len(base.manifest.labels) :], datasets
 
     return read
@@ -154,6 +176,23 @@ def test_no_held_out_text_was_taught(read, tmp_path):
     records = [record(f"{ENGLISH} {number}") for number in [*range(8), 0, 8]]
     _, [taught, held] = read(written(tmp_path / "a.jsonl", records), held_out=0.2)
     assert (len(taught.shard), [each.words[-1] for each in held.shard]) == (8, ["8"])
+
+
+def test_by_default_a_sorted_file_is_measured_on_each_label_and_all_is_learned(read, tmp_path):
+    records = [record(f"{ENGLISH} {n}", label="AB"[n // 100]) for n in range(200)]
+    _, [early, dev, late] = read(written(tmp_path / "a.jsonl", records), held_out=None)
+    assert {each.spans[0].label for each in dev.shard} == {"A", "B"}
+    assert (len(early.shard), list(late.shard), late.from_stage) == (150, list(dev.shard), 2)
+
+
+@pytest.mark.parametrize("epochs", [2, 3, 10])
+def test_every_label_is_read_as_often_as_the_epochs_say(read, tmp_path, epochs):
+    path = written(tmp_path / "a.jsonl", [record(f"{ENGLISH} {n}") for n in range(20)])
+    recipe, datasets = usual_recipe("codes", "x", [], read(path, held_out=None)[1], epochs, 0.04)
+    for each in (each for each in datasets if each.use == "train"):
+        passes = sum(stage.epochs for stage in recipe.stage[each.from_stage - 1 :])
+        assert passes * each.weight == pytest.approx(epochs)
+    assert {(stage.learning_rate, stage.patience) for stage in recipe.stage} == {(0.04, 0)}
 
 
 def test_offsets_in_other_units_are_refused_until_the_flag_names_them(read, tmp_path):
@@ -190,8 +229,35 @@ def test_a_wrong_file_names_its_fault(read, tmp_path, bad, message):
     [(0.8, 0.89, []), (0.8, 0.8, ["worse on general"]), (0.6, 0.9, ["worse on your held-out"])],
 )
 def test_a_loss_is_warned_of(own, general, told):
-    effect = Effect([Row("", 500, 0.7, own)], [Row("", 300, 0.9, general)], {}, {})
-    assert all(part in warning for part, warning in zip(told, effect.warnings(), strict=True))
+    verdict = Verdict([Row("", 500, 0.7, own)], [Row("", 300, 0.9, general)])
+    assert all(part in warning for part, warning in zip(told, verdict.warnings(), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("entities", "f1", "fit", "needs_more", "fails"),
+    [
+        (200, 0.7, 1, False, False),
+        (6, 0.67, 1, True, False),
+        (3, 0, 1, True, False),
+        (40, 0.06, 1, False, True),
+        (0, 0, 0.2, True, True),
+    ],
+)
+def test_few_entities_ask_for_more_and_a_useless_label_fails(entities, f1, fit, needs_more, fails):
+    row = Row("", entities, 0, f1, f1_interval(f1, entities))
+    verdict = Verdict([row], [], by_label={"PLAN": row}, fit={"PLAN": fit})
+    assert (
+        any("More labels" in each and "PLAN" in each for each in verdict.warnings()) == needs_more
+    )
+    assert ("PLAN" in verdict.failure()) == fails
+
+
+@pytest.mark.parametrize("names", [8, 40, 300])
+@pytest.mark.parametrize("f1", [0.2, 0.6, 0.9])
+def test_the_interval_holds_the_true_f1_about_as_often_as_it_says(names, f1):
+    shares = np.random.default_rng(0).binomial(names, f1 / (2 - f1), 500) / names
+    intervals = np.array([f1_interval(2 * each / (1 + each), names) for each in shares])
+    assert 0.91 < ((intervals[:, 0] <= f1) & (f1 <= intervals[:, 1])).mean() < 0.99
 
 
 def test_the_general_text_is_well_marked_and_is_no_frame():

@@ -74,8 +74,9 @@ class DatasetBuilder:
             uses: list[Use] = ["keep" if entry.keep else "train"] if weight else []
             for use in [*uses, "dev"] if entry.held_out else uses:
                 sure = None if use == "dev" else entry.sure
-                read = partial(self._examples, parts, use == "dev", lang, sure)
-                made_from = (chosen, entry.parallel, entry.held_out, sure)
+                read = partial(self._examples, parts, use == "dev", lang, sure, entry.by_capitals)
+                made_from: tuple[object, ...] = (chosen, entry.parallel, entry.held_out, sure)
+                made_from += ("by capitals",) * entry.by_capitals
                 if (shard := self._shard(origin, made_from, read, unmarked)).size:
                     yield Dataset(shard, use, origin, AGREEMENT, weight, entry.from_stage)
 
@@ -101,8 +102,10 @@ class DatasetBuilder:
         is_dev: bool,
         lang: str,
         sure: float | None,
+        by_capitals: bool,
     ) -> Iterator[Example]:
-        return text.text_examples(parts()[is_dev], lang, self.scheme.labels, sure)
+        examples = text.text_examples(parts()[is_dev], lang, self.scheme.labels, sure)
+        return map(text.by_capitals, examples) if by_capitals else examples
 
     def _shard(
         self,
@@ -123,13 +126,18 @@ class DatasetBuilder:
 
 
 def dataset_of(
-    examples: list[Example], use: Use, name: str, scheme: TagScheme, run: Path
+    examples: list[Example],
+    use: Use,
+    name: str,
+    scheme: TagScheme,
+    run: Path,
+    kind: Literal["labels", "text"] = "labels",
 ) -> Dataset:
     """From examples of one language and one file, which were read elsewhere."""
     lang, unmarked = examples[0].lang, examples[0].unmarked
     contents = digest(scheme.labels, [(each.words, each.spans) for each in examples])
     shard = Shard(run / "shards" / f"{lang}-{contents}", lambda: examples, scheme, lang, unmarked)
-    return Dataset(shard, use, DataSource(name=name, use="labels", lang=lang))
+    return Dataset(shard, use, DataSource(name=name, use=kind, lang=lang))
 
 
 def _origin(entry: CorpusRecipe | TextRecipe, name: str, lang: str) -> DataSource:

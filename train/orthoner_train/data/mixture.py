@@ -118,6 +118,8 @@ class Mixture:
             example = style.with_particles(example, chance)
         if chance.random() < shares.as_xhosa:
             example = style.as_xhosa(example, chance)
+        if shares.ciphered and chance.random() < shares.ciphered:
+            return style.ciphered(example, chance)
         if chance.random() < shares.joined:
             example = style.joined(example, other)
         if chance.random() < shares.decorated:

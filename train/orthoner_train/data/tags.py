@@ -18,12 +18,13 @@ KINDS_OF_MISC = frozenset({"PRODUCT", "EVENT", "WORK", "NORP"})
 class TagScheme:
     """Tags are the model's, and two more for a span of unknown kind."""
 
-    def __init__(self, labels: Sequence[str]) -> None:
+    def __init__(self, labels: Sequence[str], added: Collection[str] = ()) -> None:
+        """`added` are the labels that tuning adds."""
         if len(labels) > MAX_LABELS:
             raise SetupError(
                 f"That makes {len(labels)} labels, of {MAX_LABELS} at most. Merge some."
             )
-        self.labels = list(labels)
+        self.labels, self._added = list(labels), frozenset(added)
         self._names = [*labels, UNKNOWN]
         self._begins = {label: 2 * index + 1 for index, label in enumerate(self._names)}
         self._allowed = cache(self._evidence)
@@ -57,11 +58,13 @@ class TagScheme:
         """[a corpus's tags, the model's tags]: 0 where allowed, and -inf where not.
 
         O allows the labels that the corpus does not mark, and MISC the kinds of it among those.
+        Any name may be of an added label that it does not mark, as a band is an organisation.
         """
         size = 2 * len(self.labels) + 1
         allowed = np.eye(size + 2, size, dtype=bool)
         allowed[size:] = True
-        silent = set(unmarked)
+        silent, added = set(unmarked), self._first_tags(unmarked & self._added)
+        allowed[1::2, added] = allowed[2::2, added + 1] = True
         if "MISC" in self.labels:
             kinds, misc = self._first_tags(unmarked & KINDS_OF_MISC), self._begins["MISC"]
             allowed[misc, kinds] = allowed[misc + 1, kinds + 1] = True

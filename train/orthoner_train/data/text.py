@@ -1,13 +1,17 @@
 """Plain text with a model's labels. A line is `source<TAB>sentence<TAB>spans`.
 
 Spans have spaces between them. Each is `start:end:LABEL:percent`, in code points. One labelled O
-is a word that the model left out but doubted.
+is a word that the model left out but doubted. A label is quoted as in a URL.
 """
 
+import math
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from tqdm import tqdm
 
@@ -18,13 +22,14 @@ from orthoner._data.corpora.read import is_corpus, read_corpus
 from orthoner._data.sources.file import DocumentFile
 from orthoner._messages.documents import Decoder
 from orthoner._text.batch import TextBatch
+from orthoner._text.plain import Markup
 from orthoner._text.tokens import tokenize
 from orthoner._transport.settings import SourceSettings
 from orthoner_train.data.examples import Example, part_of, token_spans
 from orthoner_train.data.tags import KINDS_OF_MISC, UNKNOWN
 from orthoner_train.recipe import TextRecipe
 
-_CHUNK_SENTENCES = 1000
+_FIRST_CHUNK, _CHUNK_SECONDS = 16, 5  # sentences
 _DOCUMENT_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson", ".csv", ".parquet"})
 
 Guess = tuple[int, int, str, float]  # start, end, label and probability
@@ -65,32 +70,58 @@ def _document_sentences(path: Path, encoding: str) -> Iterator[str]:
         document = item.decoded(decoder)
         if isinstance(document, DocumentError):
             raise SetupError(f"{item.place}: {document.detail}")
-        batch = TextBatch([document.text])
-        starts, ends = batch.tokens.starts, batch.tokens.ends
-        for first, end in pairwise(batch.sentence_bounds()):
-            yield " ".join(document.text[starts[first] : ends[end - 1]].split())
+        yield from sentences_of([document.text])
 
 
-def labelled(lines: Sequence[Line], lang: str, label: Labeller, path: Path) -> list[Line]:
-    """The labels are added to `path` as they are made, and those found there are not made again."""
+def sentences_of(texts: Sequence[str], markup: Markup = "none") -> Iterator[str]:
+    """As they read, each on one line."""
+    batch = TextBatch(texts, markup=markup)
+    tokens = batch.tokens
+    for first, end in pairwise(batch.sentence_bounds()):
+        yield " ".join(tokens.text[tokens.starts[first] : tokens.ends[end - 1]].split())
+
+
+def labelled(
+    lines: Sequence[Line], lang: str, label: Labeller, path: Path, minutes: float = math.inf
+) -> list[Line]:
+    """The labels are added to `path` as they are made, and those found there are not made again.
+
+    It gives the first lines, as many as it labels in those minutes, which count over all runs.
+    Without `lang`, each line's source is its language.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
+    clock = path.with_suffix(".seconds")
+    spent, size = float(clock.read_text() or 0) if clock.exists() else 0, _FIRST_CHUNK
     with path.open("a+b") as file:
         file.seek(0)
         whole, end, _ = file.read().rpartition(b"\n")
         file.truncate(len(whole + end))  # An interruption may leave half a line.
         done = [Line(*line.split("\t")) for line in (whole + end).decode().split("\n")[:-1]]
-        for start in tqdm(range(len(done), len(lines), _CHUNK_SENTENCES), lang, leave=False):
-            chunk = lines[start : start + _CHUNK_SENTENCES]
-            guesses = label(lang, [line.sentence for line in chunk])
-            done += (
-                line._replace(
-                    spans=" ".join(f"{a}:{b}:{name}:{p * 100:.0f}" for a, b, name, p in g)
-                )
-                for line, g in zip(chunk, guesses, strict=True)
-            )
-            file.writelines("\t".join(line).encode() + b"\n" for line in done[start:])
-            file.flush()
+        with tqdm(desc=lang or "labelling", total=len(lines), initial=len(done)) as progress:
+            while len(done) < len(lines) and spent < 60 * minutes:
+                began, chunk = time.monotonic(), lines[len(done) : len(done) + size]
+                done += (chunk := _with_guesses(chunk, lang, label))
+                file.writelines("\t".join(line).encode() + b"\n" for line in chunk)
+                file.flush()
+                spent += (seconds := time.monotonic() - began)
+                # The next chunk is to take a few seconds, and no more than are left.
+                rate, left = len(chunk) / max(seconds, 1e-3), 60 * minutes - spent
+                size = max(1, min(4 * size, int(rate * min(_CHUNK_SECONDS, left))))
+                clock.write_text(str(spent))
+                progress.update(len(chunk))
     return done[: len(lines)]
+
+
+def _with_guesses(lines: Sequence[Line], lang: str, label: Labeller) -> list[Line]:
+    done = list(lines)
+    for own in {lang or line.source for line in lines}:
+        numbers = [at for at, line in enumerate(lines) if (lang or line.source) == own]
+        for at, guesses in zip(
+            numbers, label(own, [lines[n].sentence for n in numbers]), strict=True
+        ):
+            spans = (f"{a}:{b}:{quote(name)}:{p * 100:.0f}" for a, b, name, p in guesses)
+            done[at] = lines[at]._replace(spans=" ".join(spans))
+    return done
 
 
 def split_off(lines: Sequence[Line], entry: TextRecipe) -> tuple[list[Line], list[Line]]:
@@ -125,10 +156,25 @@ def text_examples(
             yield Example(lang, tokens.words, own)
 
 
+def by_capitals(example: Example) -> Example:
+    """Words without a capital are no names. Others are unknown, unless in a name of such words."""
+    has_capital = [word != word.lower() for word in example.words]
+    names = [span for span in example.spans if all(has_capital[span.start : span.end])]
+    named = {at for span in names for at in range(span.start, span.end)}
+    # A prefix may be part of its name, as in i-ANC.
+    is_prefix = ["-" in pair for pair in pairwise([*example.words, ""])]
+    doubted = (
+        Span(at, at + 1, UNKNOWN)
+        for at in range(len(example.words))
+        if at not in named and (has_capital[at] or is_prefix[at])
+    )
+    return replace(example, spans=sorted([*names, *doubted]))
+
+
 def _guess(text: str) -> Guess:
     try:
         start, end, label, percent = text.split(":")
-        return int(start), int(end), label, float(percent) / 100
+        return int(start), int(end), unquote(label), float(percent) / 100
     except ValueError as error:
         raise SetupError(
             f"{text[:80]!r} is no span. Write start:end:LABEL:percent in the third column."

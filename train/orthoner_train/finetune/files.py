@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -26,41 +26,55 @@ from orthoner_train.data.tags import UNKNOWN, TagScheme
 log = logging.getLogger(__name__)
 
 MAX_CHARACTERS = 200_000_000  # of one file's texts, which are all held in memory
+_HELD_OUT_EVERY, _ENOUGH_DOCUMENTS = 4, 1000
+_BLOCKS, _LONGEST_BLOCK = 20, 25
 
 
 @dataclass(frozen=True)
 class Files:
-    """`kept` are files of plain documents. `held_out` is a share of each file of labels."""
+    """`kept` are files of plain documents. `held_out` is a share of each file of labels.
+
+    With None, enough is held out to measure on, and it is learned afterwards.
+    """
 
     labelled: Sequence[Path]
     kept: Sequence[Path] = ()
-    held_out: float = 0.1
+    held_out: float | None = None
     renamings: Mapping[str, str] = field(default_factory=dict)
     gold_offsets: str = ""
     messages: MessageSettings = field(default_factory=MessageSettings)
     source: SourceSettings = field(default_factory=SourceSettings)
 
 
-def read_files(files: Files, base: ModelFolder, run: Path) -> tuple[list[str], list[Dataset]]:
-    """The base's labels and then the new ones, and datasets for each language of each file."""
-    reader = _DocumentReader(files, base.manifest.labels, base.lexicon())
+def read_files(
+    files: Files, base: ModelFolder, run: Path, taught: Sequence[str] = ()
+) -> tuple[list[str], list[Dataset]]:
+    """The base's labels and then the new ones, and datasets for each language of each file.
+
+    `taught` are the labels of a teacher.
+    """
+    known = list(dict.fromkeys([*base.manifest.labels, *taught]))
+    reader = _DocumentReader(files, known, base.lexicon())
     read = {path: reader.documents(path, True) for path in files.labelled}
     marked = {path: _labels_in(path, documents) for path, documents in read.items()}
-    labels = list(dict.fromkeys([*base.manifest.labels, *sorted(set().union(*marked.values()))]))
-    parts: list[tuple[Path, Use, Sequence[LabelledText]]] = []
+    labels = list(dict.fromkeys([*known, *sorted(set().union(*marked.values()))]))
+    parts: list[tuple[Path, Use, int, Sequence[LabelledText]]] = []  # with the stage it joins
     for path, documents in read.items():
         for own in _by_language(documents):
-            taught, held = _split(own, files.held_out)
-            parts += [(path, "train", taught), (path, "dev", held)]
+            learned, held = _split(own, files.held_out)
+            texts = {each.text for each in learned}  # A text that was taught cannot test.
+            unseen = [each for each in held if each.text not in texts]
+            parts += [(path, "train", 1, learned), (path, "dev", 1, unseen)]
+            if files.held_out is None:
+                parts.append((path, "train", 2, held))
     for path in files.kept:
-        parts += ((path, "keep", own) for own in _by_language(reader.documents(path, False)))
+        parts += ((path, "keep", 1, own) for own in _by_language(reader.documents(path, False)))
     scheme, datasets = TagScheme(labels), []
-    for path, use, part in parts:
+    for path, use, stage, part in parts:
         unmarked = frozenset(labels).difference(() if use == "keep" else marked[path])
         if examples := list(document_examples(part, unmarked, files.messages.markup)):
-            datasets.append(dataset_of(examples, use, path.name, scheme, run))
-    if not any(each.use == "train" for each in datasets):
-        raise SetupError("The files have no word to train on. Check --text-field and --held-out.")
+            dataset = dataset_of(examples, use, path.name, scheme, run)
+            datasets.append(replace(dataset, from_stage=stage))
     return labels, datasets
 
 
@@ -124,9 +138,15 @@ def _by_language(documents: Sequence[LabelledText]) -> list[list[LabelledText]]:
 
 
 def _split(
-    documents: Sequence[LabelledText], share: float
-) -> tuple[Sequence[LabelledText], list[LabelledText]]:
-    """The last are held out, as neighbours share names. A text that was taught cannot test."""
-    cut = max(1, len(documents) - round(share * len(documents)))
-    taught = {each.text for each in documents[:cut]}
-    return documents[:cut], [each for each in documents[cut:] if each.text not in taught]
+    documents: Sequence[LabelledText], share: float | None
+) -> tuple[Sequence[LabelledText], Sequence[LabelledText]]:
+    """Neighbours share names, so they stay together: the last, or else blocks from all over."""
+    if share is not None:
+        cut = max(1, len(documents) - round(share * len(documents)))
+        return documents[:cut], documents[cut:]
+    block = min(max(len(documents) // _BLOCKS, 1), _LONGEST_BLOCK)
+    every = max(_HELD_OUT_EVERY, len(documents) // _ENOUGH_DOCUMENTS)
+    parts: tuple[list[LabelledText], list[LabelledText]] = [], []
+    for number, each in enumerate(documents):
+        parts[number // block % every == every - 1].append(each)
+    return parts

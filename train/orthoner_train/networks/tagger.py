@@ -52,7 +52,8 @@ class Tagger(nn.Module):
         old, like = len(self.crf.start), self.labels.index("ORG") if "ORG" in self.labels else 0
         new = [2 * like + 1, 2 * like + 2] * (len(labels) - len(self.labels))
         copied = torch.tensor([*range(old), *new])
-        model.labels, model.tags, model.crf = list(labels), TagScheme(labels), CrfLoss(len(copied))
+        model.labels, model.crf = list(labels), CrfLoss(len(copied))
+        model.tags = TagScheme(labels, labels[len(self.labels) :])
         scores = {name: each[copied] for name, each in self.crf.state_dict().items()}
         model.crf.load_state_dict(scores | {"transitions": scores["transitions"][:, copied]})
         output = model.output

@@ -6,33 +6,32 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
-from orthoner._base.errors import require_extra
-from orthoner._cli import shared
+from orthoner._base.errors import SetupError, require_extra
+from orthoner._cli import groups, shared
 from orthoner._cli.options import Flags
 from orthoner._cli.outputs import check_not_input
+from orthoner._data.sources.source import topic_in
 from orthoner._messages.settings import MessageSettings
 from orthoner._model.folder import ModelFolder
 from orthoner._transport.settings import SourceSettings
 
 if TYPE_CHECKING:
-    from orthoner_train.finetune.effect import Effect
     from orthoner_train.finetune.files import Files
+    from orthoner_train.finetune.verdict import Verdict
 
-_HELD_OUT = 0.1
-_OFFERED = {"text_field", "markup", "lang_field", "lang", "file_format", "encoding", "tag_names"}
-
-
-def _file_flags(group: type[msgspec.Struct]) -> Flags:
-    return Flags(without=set(group.__struct_fields__) - _OFFERED)
+_MINUTES = 10.0
+_UNUSED_FLAGS = ["id_field", "offset_unit", "copy_text", "copy_fields", "emit", "scheme"]
 
 
 def train(
     ctx: typer.Context,
+    messages: Annotated[MessageSettings, Flags(without=_UNUSED_FLAGS)],
+    source: Annotated[SourceSettings, Flags(without=_UNUSED_FLAGS)],
+    connection: groups.ReadingConnection,
     recipe: Annotated[
-        list[Path], typer.Argument(help="A TOML recipe. With --from, it may be files of labels.")
-    ],
-    messages: Annotated[MessageSettings, _file_flags(MessageSettings)],
-    source: Annotated[SourceSettings, _file_flags(SourceSettings)],
+        list[Path] | None,
+        typer.Argument(help="A TOML recipe. With --from, it may be files of labels."),
+    ] = None,
     data: Annotated[
         Path | None,
         typer.Option(help="What the recipe's paths are relative to.", show_default="its folder"),
@@ -42,13 +41,24 @@ def train(
     ] = None,
     base: Annotated[str, typer.Option("--from", help="Fine-tune this model.")] = "",
     name: Annotated[str, typer.Option(help="The name of a model tuned on files.")] = "custom",
+    teacher: Annotated[
+        str, typer.Option(help="A model or a run folder, to label --unlabelled.")
+    ] = "",
+    unlabelled: Annotated[str, typer.Option(help="A file of documents, or topic:NAME.")] = "",
+    minutes: Annotated[float, typer.Option(help="How long the teacher may label.")] = _MINUTES,
     keep: Annotated[
         list[Path] | None,
         typer.Option(help="A file of documents on which the answers should stay. Repeatable."),
     ] = None,
     held_out: Annotated[
-        float, typer.Option(min=0, max=0.9, help="The share of the labels that only measures.")
-    ] = _HELD_OUT,
+        float | None,
+        typer.Option(
+            min=0,
+            max=0.9,
+            help="The share of the labels that only measures.",
+            show_default="a quarter, which is learned once it is scored",
+        ),
+    ] = None,
     epochs: Annotated[
         int | None,
         typer.Option(min=1, help="Passes over the labels.", show_default="to suit the data"),
@@ -63,30 +73,39 @@ def train(
 
     `orthoner train labels.jsonl --from multilingual-small --name mine`
 
+    `orthoner train --from multilingual-small --teacher multilingual-xl --unlabelled topic:news`
+
     `orthoner train train/recipes/distilled.toml --data data`
     """
     require_extra("train", "torch")
     from orthoner_train import training
     from orthoner_train.finetune import tune
     from orthoner_train.finetune.files import Files
+    from orthoner_train.finetune.teaching import Teaching
     from orthoner_train.recipe import NAME_PATTERN
     from orthoner_train.recipe_file import overridden, read_recipe
     from orthoner_train.run_folder import SUMMARY_FILE
 
     if learning_rate is not None and not 0 < learning_rate <= 1:
         raise typer.BadParameter("give a rate above 0, up to 1.", param_hint="--learning-rate")
+    paths = recipe or []
+    is_on_files = bool(base) and all(each.suffix.lower() != ".toml" for each in paths)
+    _check_teaching(is_on_files, bool(paths), teacher, unlabelled, minutes, source)
+    of_files = _for_files(messages, is_of_topic=topic_in(unlabelled) is not None)
     renamings = shared.renamings(label_map)
-    files = Files(recipe, keep or [], held_out, renamings, gold_offsets, messages, source)
-    if base and all(each.suffix.lower() != ".toml" for each in recipe):
+    files = Files(paths, keep or [], held_out, renamings, gold_offsets, of_files, source)
+    if is_on_files:
         if not re.match(NAME_PATTERN, name):
             raise typer.BadParameter("use letters, digits, '.', '_' and '-'.", param_hint="--name")
         run = run or Path("runs") / name
-        check_not_input(ctx, "run", [run / SUMMARY_FILE])
-        _show(tune.tune_on_files(ModelFolder.open(base), files, name, run, epochs, learning_rate))
+        check_not_input(ctx, "run", [run / SUMMARY_FILE], [Path(teacher) / SUMMARY_FILE])
+        teaching = Teaching(teacher, unlabelled, minutes, messages, source, connection)
+        given = epochs, learning_rate, teaching if teacher else None
+        _show(tune.tune_on_files(ModelFolder.open(base), files, name, run, *given))
     else:
         _refuse_file_flags(files)
-        settings = overridden(read_recipe(recipe[0]), epochs, learning_rate)
-        data, run = data or recipe[0].parent, run or Path("runs") / settings.name
+        settings = overridden(read_recipe(paths[0]), epochs, learning_rate)
+        data, run = data or paths[0].parent, run or Path("runs") / settings.name
         if base:
             _show(tune.tune_by_recipe(ModelFolder.open(base), settings, data, run))
         else:
@@ -94,11 +113,40 @@ def train(
     print(f"Next: orthoner export {shlex.quote(str(run))}")
 
 
+def _check_teaching(
+    is_on_files: bool,
+    has_paths: bool,
+    teacher: str,
+    unlabelled: str,
+    minutes: float,
+    source: SourceSettings,
+) -> None:
+    cut = msgspec.structs.replace(source, file_format="auto", encoding="", tag_names="")
+    if bool(teacher) != bool(unlabelled):
+        raise typer.BadParameter("give both.", param_hint="--teacher and --unlabelled")
+    if teacher and not is_on_files:
+        reason = "give --from, and no recipe. A recipe's `text` has its own `teacher`."
+        raise typer.BadParameter(reason, param_hint="--teacher")
+    if not (teacher or has_paths):
+        raise typer.BadParameter("give a recipe, or --from with labels or a --teacher.")
+    if not teacher and (minutes != _MINUTES or cut != SourceSettings()):
+        raise typer.BadParameter("--minutes and the flags that cut a source need --unlabelled.")
+    if not minutes > 0:
+        raise typer.BadParameter("give a number above 0.", param_hint="--minutes")
+
+
+def _for_files(messages: MessageSettings, is_of_topic: bool) -> MessageSettings:
+    """Where the flags describe a topic, the files are read as `pick` writes them."""
+    if is_of_topic:
+        return MessageSettings(lang=messages.lang)
+    return msgspec.structs.replace(messages, input_format="json")
+
+
 def _refuse_file_flags(files: "Files") -> None:
     given = {
         "several files": files.labelled[1:],
         "--keep": files.kept,
-        "--held-out": files.held_out != _HELD_OUT,
+        "--held-out": files.held_out is not None,
         "--label-map": files.renamings,
         "--tag-names": files.source.tag_names,
         "--gold-offsets": files.gold_offsets,
@@ -110,18 +158,21 @@ def _refuse_file_flags(files: "Files") -> None:
         raise typer.BadParameter(reason, param_hint=" and ".join(hints))
 
 
-def _show(effect: "Effect") -> None:
-    from orthoner._base.terminal import show_table
+def _show(verdict: "Verdict") -> None:
+    """Raises SetupError if a label was not learned."""
+    from orthoner._base.terminal import printable, show_table
 
     rows = [
-        [title, f"{count:,}", f"{before:.3f}", f"{after:.3f}", f"{after - before:+.3f}"]
-        for title, count, before, after in [*effect.held_out, *effect.general]
+        [title, f"{n:,}", f"{old:.3f}", f"{new:.3f}", f"{new - old:+.3f}", f"{low:.2f}-{high:.2f}"]
+        for title, n, old, new, (low, high) in [*verdict.held_out, *verdict.general]
     ]
-    show_table("Entity F1", ["", "Entities", "Before", "After", "Change"], rows)
-    print(flush=True)
-    for warning in effect.warnings():
-        typer.echo(f"Warning: {warning}", err=True)
-    _show_f1(effect.f1)
+    show_table("Entity F1", ["", "Entities", "Before", "After", "Change", "95% interval"], rows)
+    print(*map(printable, verdict.notes), sep="\n", flush=True)
+    for warning in verdict.warnings():
+        typer.echo(printable(f"Warning: {warning}"), err=True)
+    _show_f1(verdict.f1)
+    if failure := verdict.failure():
+        raise SetupError(printable(failure))
 
 
 def _show_f1(f1: dict[str, float]) -> None:

@@ -26,6 +26,7 @@ from orthoner._base.server_waits import is_waiting_for_server
 from orthoner._service.time_limit import TICK_SECONDS, Clock
 
 _PR_SET_PDEATHSIG = 1
+_LITTLE_CPU = 0.025  # seconds in a tick
 # The parent decides when the child ends, also when a signal goes to the whole process group.
 _MAIN = f"""
 import signal
@@ -101,7 +102,11 @@ class Child:
                 time.sleep(TICK_SECONDS)
                 now, is_waiting = sum(watched.cpu_times()[:2]), _has_received(waits)
                 if clock and clock is self._clock:
-                    clock.tick(now - before, is_waiting)
+                    # If a blocked call holds the GIL, other threads spend a little asking for it.
+                    is_asleep = (
+                        now - before < _LITTLE_CPU and watched.status() == psutil.STATUS_SLEEPING
+                    )
+                    clock.tick(0 if is_asleep else now - before, is_waiting)
                     if clock.is_over:
                         process.kill()
                 before = now

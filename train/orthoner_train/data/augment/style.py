@@ -1,16 +1,19 @@
 """What real streams have and Wikipedia lacks. Each edit may return its example unchanged."""
 
 import string
+import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
+from orthoner._language.codes import UNDETERMINED
 from orthoner._text.tokens import tokenize
 from orthoner_train.data.augment.edits import chained, named, regrouped
 from orthoner_train.data.augment.names import NamePool
 from orthoner_train.data.examples import Example
 
 _STOPS = (".", "。", "।")
+_VOWELS, _CONSONANTS = "aeiou", "bdfghjklmnprstwy"
 _PARTICLES = "ووبل"  # and, in, for
 # The bare prefix of a noun's class, and its forms for "and", "by", "to", "in" and "of".
 _CLASS_PREFIXES = {
@@ -73,6 +76,31 @@ def as_xhosa(example: Example, chance: Random) -> Example:
             groups[start] = tokenize((prefix if start else prefix.title()) + hyphen + word).words
     prefixed = regrouped(example, groups)
     return example if prefixed.words == example.words else replace(prefixed, lang="xh")
+
+
+def ciphered(example: Example, chance: Random) -> Example:
+    """The names amid a language that the encoder has never read, which it would take for a title.
+
+    All other words get other letters, and some names do too.
+    """
+    letters = "".join(example.words)
+    if sum(map(str.isascii, letters)) < 0.9 * len(letters) or letters.islower():
+        return example
+    marks = chance.choice([[""], ["", "", "\u0301", "\u0300", "\u0323", "\u0323\u0301"]])
+    vowels = dict(zip(_VOWELS, chance.sample(_VOWELS, len(_VOWELS)), strict=True))
+    consonants = dict(zip(_CONSONANTS, chance.sample(_CONSONANTS, len(_CONSONANTS)), strict=True))
+
+    def letter(old: str) -> str:
+        low = old.lower()
+        new = vowels[low] + chance.choice(marks) if low in vowels else consonants.get(low, low)
+        return new.upper() if old.isupper() else new
+
+    kept = {at for a, b, _ in example.spans if chance.random() < 0.75 for at in range(a, b)}
+    words = [
+        word if at in kept else unicodedata.normalize("NFC", "".join(map(letter, word)))
+        for at, word in enumerate(example.words)
+    ]
+    return replace(example, words=words, lang=UNDETERMINED)
 
 
 def _title_case(word: str) -> str:

@@ -24,11 +24,17 @@ class Candidate:
     result: Result
 
     @cached_property
+    def cost(self) -> int:
+        """To a labeller, in words."""
+        return len(tokenize(self.text)) + _OPENING_COST
+
+    @cached_property
     def doubts(self) -> dict[str, float]:
         """By name: the chance that it is wrong, for each word that a labeller has to read."""
-        cost = len(tokenize(self.text)) + _OPENING_COST
         least_sure_last = sorted(self.result["entities"], key=lambda each: -each["score"])
-        return {each["text"].casefold(): (1 - each["score"]) / cost for each in least_sure_last}
+        return {
+            each["text"].casefold(): (1 - each["score"]) / self.cost for each in least_sure_last
+        }
 
     def worth(self, covered: Counter[str]) -> float:
         return sum(doubt * _REPEAT_WORTH ** covered[name] for name, doubt in self.doubts.items())

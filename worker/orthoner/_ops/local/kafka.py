@@ -153,6 +153,8 @@ def _properties(index: int, port: int, controllers: list[str], data: Path) -> di
         # After a kill, the node waits this long for its old registration to lapse.
         "broker.heartbeat.interval.ms": 500,
         "broker.session.timeout.ms": 6000,
+        # New producers get no id while their broker waits for a frozen controller.
+        "controller.socket.timeout.ms": 6000,
         "log.cleaner.backoff.ms": 1000,
         "log.cleaner.dedupe.buffer.size": 8 * 1024 * 1024,
     }
