@@ -11,10 +11,11 @@ import orjson
 import typer
 
 from benchmarks.accuracy import pipeline_for, unfamiliar_sets
-from benchmarks.described import described_sets
+from benchmarks.described import Entities, described_sets
 from benchmarks.tables import print_table
 from benchmarks.tuning.crossner import LABELS, Task
 from benchmarks.tuning.trials import tuned, written
+from orthoner._data.corpora.labelled import Span
 from orthoner._model.folder import SMALL_MODEL, XL_MODEL
 from orthoner._pipeline.pipeline import Pipeline
 
@@ -57,7 +58,7 @@ class Trials:
             with tuned(run, *flags, "--from", base) as (pipeline, seconds, printed):
                 scored, change = task.by_model(pipeline), self._general_change(pipeline, base)
             [interval] = re.findall(r"Held out.* (\S+-\S+)", printed)
-            figures = {"seconds": seconds, "general": change, "interval": interval}
+            figures = {"seconds": seconds, "interval": interval, **change}
         by_label = {label: scored.f1(label) for label in task.labels}
         return figures | by_label | {"f1": scored.f1(*task.labels)}
 
@@ -70,20 +71,38 @@ class Trials:
         with tuned(run, "--from", SMALL_MODEL, "--teacher", XL_MODEL, *flags) as (pipeline, *_):
             before, after = (scored.scored(e).f1() for e in (pipeline_for(SMALL_MODEL), pipeline))
             change = self._general_change(pipeline, SMALL_MODEL, "smartdata")
-        return {"before": before, "after": after, "general": change}
+        return {"before": before, "after": after, **change}
 
-    def _general_change(self, pipeline: Pipeline, base: str, without: str = "") -> float:
-        def by_file(own: Pipeline) -> Figures:
-            sets = (each.sampled(_GENERAL_SENTENCES[base]) for each in self._general_sets())
-            return {f"{each.corpus} {each.lang}": each.scored(own).f1() for each in sets}
+    def _general_change(self, pipeline: Pipeline, base: str, without: str = "") -> Figures:
+        """As it is, and with a new label on a gold name taken for that name's label."""
+        sets = [each.sampled(_GENERAL_SENTENCES[base]) for each in self._general_sets()]
 
-        before, after = self._kept(base, lambda: by_file(pipeline_for(base))), by_file(pipeline)
-        return fmean(after[name] - before[name] for name in after if name.split()[0] != without)
+        def by_file() -> Figures:
+            start = pipeline_for(base)
+            return {f"{each.corpus} {each.lang}": each.scored(start).f1() for each in sets}
+
+        before, changes = self._kept(base, by_file), []
+        for each in (each for each in sets if each.corpus != without):
+            tagged = each.tagged(pipeline)
+            relabelled = list(map(_with_old_labels, tagged, each.spans))
+            old = before[f"{each.corpus} {each.lang}"]
+            changes.append([each.judged(own).f1() - old for own in (tagged, relabelled)])
+        return dict(
+            zip(("general", "relabelled"), map(fmean, zip(*changes, strict=True)), strict=True)
+        )
 
     def _kept(self, name: str, make: Callable[[], Figures]) -> Figures:
         if not (path := self._folder / f"{name}.json").exists():
             path.write_bytes(orjson.dumps(make()))
         return dict(orjson.loads(path.read_bytes()))
+
+
+def _with_old_labels(entities: Entities, gold: list[Span]) -> Entities:
+    old = {(start, end): label for start, end, label in gold}
+    return [
+        {**e, "label": old.get((e["start"], e["end"]), "")} if e["label"].islower() else e
+        for e in entities
+    ]
 
 
 def _print(found: dict[str, dict[str, Figures]], domains: list[str]) -> None:
@@ -101,6 +120,11 @@ def _print(found: dict[str, dict[str, Figures]], domains: list[str]) -> None:
             "Printed intervals", lambda o: ", ".join(e["interval"] for e in o.values()), "interval"
         ),
         row("General F1, the worst change", lambda o: f"{_least(o, 'general'):+.3f}", "general"),
+        row(
+            "The same, where a new label may stand for an old one",
+            lambda o: f"{_least(o, 'relabelled'):+.3f}",
+            "general",
+        ),
         row("Minutes, the most", lambda o: f"{-_least(o, 'seconds', -1) / 60:.1f}", "seconds"),
     ]
     print_table(["F1", *(_TITLES[system] for system in found)], rows)

@@ -61,18 +61,18 @@ class Stages:
 
     def fit(self, model: Tagger, loss: Loss = label_loss, draw: Draw = Mixture.draw) -> None:
         """Resumes from the checkpoints in the run folder."""
-        if any(stage.patience for stage in self.recipe.stage) and not self._dev():
+        list(self.steps(model, loss, draw))
+
+    def steps(
+        self, model: Tagger, loss: Loss, draw: Draw, score: Callable[[Tagger], float] | None = None
+    ) -> Iterator[int]:
+        """Fits a stage at a time, and gives its number. `score` replaces the dev sets' F1."""
+        recipe, mixture = self.recipe, cache(self.mixture)
+        if any(stage.patience for stage in recipe.stage) and not (score or self._dev()):
             raise SetupError(
                 "Early stopping needs a dev set with entities. Give a corpus `dev = true`, "
                 "or cut one: `train = [0, 0.9]` and `dev = [0.9, 1]`."
             )
-        list(self.steps(model, loss, draw, self.score))
-
-    def steps(
-        self, model: Tagger, loss: Loss, draw: Draw, score: Callable[[Tagger], float]
-    ) -> Iterator[int]:
-        """Fits a stage at a time, and gives its number. `score` is for early stopping."""
-        recipe, mixture = self.recipe, cache(self.mixture)
 
         def batches(number: int, words: int, chance: np.random.Generator) -> list[Batch]:
             examples = draw(mixture(number), words, chance)
@@ -80,7 +80,13 @@ class Stages:
 
         model.to(best_device())
         optimisers = Optimisers(model, model.weight_kind, recipe.stage[0].orthogonal_updates)
-        loop = Loop(model, optimisers, partial(loss, model), recipe.seed, partial(score, model))
+        loop = Loop(
+            model,
+            optimisers,
+            partial(loss, model),
+            recipe.seed,
+            partial(score or self.score, model),
+        )
         for number, path in enumerate(self.checkpoints()):
             loop.fit(Stage(recipe.stage[number], partial(batches, number), number, path))
             yield number

@@ -100,7 +100,7 @@ def test_the_minutes_count_over_all_runs(tmp_path, monkeypatch):
         (["--from", "x"], "give a recipe"),
         (["--from", "x", "--teacher", "y"], "give both"),
         (["a.toml", "--teacher", "y", "--unlabelled", "z"], "give --from"),
-        (["a.jsonl", "--from", "x", "--since", "7d"], "need --unlabelled"),
+        (["a.jsonl", "--from", "x", "--since", "7d"], "give it with --unlabelled"),
         (["--from", "x", "--teacher", "y", "--unlabelled", "z", "--minutes", "nan"], "above 0"),
     ],
 )

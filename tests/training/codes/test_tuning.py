@@ -30,6 +30,8 @@ from tests.training.conftest import export, spelling
 
 ENGLISH = "Please tell the people in the office that we have moved to Nimbus Pro, ticket"
 GERMAN = "Bitte sagen Sie den Leuten im Büro, dass wir jetzt Nimbus Pro haben, Vorgang"
+USUAL = defaults._USUAL["codes"]
+BRIEF = USUAL._replace(first=replace(USUAL.first, batch_words=150), least_words=0)
 
 
 def record(text, name="Nimbus Pro", label="PLAN", **more):
@@ -57,9 +59,7 @@ def command(*arguments):
 
 
 def test_a_new_label_is_learned_in_two_languages_and_the_others_stay(models, tmp_path, monkeypatch):
-    usual = defaults._USUAL["codes"]
-    brief = usual._replace(first=replace(usual.first, batch_words=150), least_words=0)
-    monkeypatch.setitem(defaults._USUAL, "codes", brief)
+    monkeypatch.setitem(defaults._USUAL, "codes", BRIEF)
     files = [written(tmp_path / f"{lang}.jsonl", ships(lang, 60, 0)) for lang in ("en", "de")]
     kept = written(tmp_path / "kept.jsonl", ships("en", 20, 1))
     flags = ("--learning-rate", 0.01, "--run", tmp_path / "run")
@@ -74,6 +74,20 @@ def test_a_new_label_is_learned_in_two_languages_and_the_others_stay(models, tmp
         words = [spelling(lang, kind, 7) for kind in ("word", "hero", "word", "planet", "word")]
         [result] = orthoner.load(tuned).tag([{"text": " ".join([*words, "R2D4040"]), "lang": lang}])
         assert [each["label"] for each in result["entities"]] == ["HERO", "MISC", "SHIP"]
+
+
+def test_with_nothing_held_out_it_stops_once_the_labels_are_fitted(
+    models, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setitem(defaults._USUAL, "codes", BRIEF)
+    flags = ("--held-out", 0, "--learning-rate", 0.01, "--run", tmp_path / "run")
+    with caplog.at_level("INFO"):
+        done = command(
+            written(tmp_path / "a.jsonl", ships("en", 80, 0)), "--from", models[0], *flags
+        )
+    assert "not measured" in done.stderr
+    assert "Stage 1, 2 of 30" in caplog.text
+    assert "Stage 1, 30 of 30" not in caplog.text
 
 
 def test_a_label_that_is_not_learned_is_an_error_and_no_next_step(models, tmp_path):

@@ -30,7 +30,7 @@ _USUAL: dict[EncoderKind, _Usual] = {
     ),
     # Scoring would take a third of its time. Unaltered sentences need the start's answers but once.
     "transformer": _Usual(
-        StageRecipe(epochs=3, batch_words=150, learning_rate=0.0006, dropout=0),
+        StageRecipe(epochs=2, batch_words=150, learning_rate=0.0006, dropout=0),
         last_epochs=2,
         least_words=2000,
         augment=AugmentRecipe(),

@@ -17,7 +17,7 @@ from orthoner_train.data.examples import Example, document_examples
 from orthoner_train.finetune.generated_text import TextGenerator
 
 # For each labelled word, by the encoder's kind. A transformer is slow, and forgets little.
-_REHEARSED_WORDS = {"codes": 2.0, "vectors": 0.5, "transformer": 0.3}
+_REHEARSED_WORDS = {"codes": 2.0, "vectors": 0.5, "transformer": 0.1}
 _KEPT_SHARE = 0.5  # of those, where the user gives text to keep
 _RECASED_SHARE = 0.05
 _LARGE_LANGUAGES = ("es", "de", "fr", "pt", "ru", "zh", "ja", "ar", "it", "nl", "pl", "tr", "hi")

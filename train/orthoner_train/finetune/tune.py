@@ -66,7 +66,9 @@ def tune_on_files(
         raise SetupError("The files have no word to train on. Check --text-field and --held-out.")
     encoder = base.manifest.encoder
     recipe, datasets = usual_recipe(encoder, name, labels, datasets, epochs, learning_rate)
-    verdict = tune(base, recipe, datasets, run, teacher, stops_by_dev=files.held_out is None)
+    # What the user holds out only measures.
+    watched = [each for each in datasets if files.held_out is None or each.use != "dev"]
+    verdict = tune(base, recipe, datasets, run, teacher, watched)
     learned_by_teacher = {each.name for each in teacher.data} if teacher else set()
     if shared := sorted(learned_by_teacher.intersection(each.name for each in files.labelled)):
         verdict.notes.append(
@@ -82,11 +84,12 @@ def tune(
     datasets: Sequence[Dataset],
     run: Path,
     teacher: Manifest | None = None,
-    stops_by_dev: bool = True,
+    watched: Sequence[Dataset] = (),
 ) -> Verdict:
     """Writes the run folder. The tables, matrices, CRF and calibration stay the base's.
 
-    The recipe's labels begin with the base's.
+    The recipe's labels begin with the base's. Early stopping follows the fit and the F1 of the
+    `watched` datasets, or else the dev sets' F1.
     """
     old, start = base.manifest, restored(weights_in(base)).to(best_device())
     for lang in {each.shard.lang for each in datasets}:
@@ -109,7 +112,7 @@ def tune(
     kept = [each.shard.identity for each in datasets if each.use == "keep"]
     stages = Stages(recipe, datasets, run, (old.checksums, kept))
     wanted = [label for label in recipe.labels if label in marked or label in new]
-    score = _scorer([e for e in datasets if stops_by_dev or e.use != "dev"], wanted)
+    score = _scorer(watched, wanted) if watched else None
     learns_held_out = any(e.from_stage > 1 and e.origin.use == "labels" for e in trained)
     held: HeldOut | None = None
     for _ in stages.steps(model, partial(anchored_loss, Anchor(start)), draw, score):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from orthoner_train.finetune.files import Files
     from orthoner_train.finetune.verdict import Verdict
 
-_MINUTES = 10.0
+_OF_UNLABELLED = ("minutes", "partitions", "offsets", "since", "until", "sample", "seed", "limit")
 _UNUSED_FLAGS = ["id_field", "offset_unit", "copy_text", "copy_fields", "emit", "scheme"]
 
 
@@ -45,7 +45,7 @@ def train(
         str, typer.Option(help="A model or a run folder, to label --unlabelled.")
     ] = "",
     unlabelled: Annotated[str, typer.Option(help="A file of documents, or topic:NAME.")] = "",
-    minutes: Annotated[float, typer.Option(help="How long the teacher may label.")] = _MINUTES,
+    minutes: Annotated[float, typer.Option(help="How long the teacher may label.")] = 10,
     keep: Annotated[
         list[Path] | None,
         typer.Option(help="A file of documents on which the answers should stay. Repeatable."),
@@ -90,7 +90,7 @@ def train(
         raise typer.BadParameter("give a rate above 0, up to 1.", param_hint="--learning-rate")
     paths = recipe or []
     is_on_files = bool(base) and all(each.suffix.lower() != ".toml" for each in paths)
-    _check_teaching(is_on_files, bool(paths), teacher, unlabelled, minutes, source)
+    _check_teaching(ctx, is_on_files, bool(paths))
     of_files = _for_files(messages, is_of_topic=topic_in(unlabelled) is not None)
     renamings = shared.renamings(label_map)
     files = Files(paths, keep or [], held_out, renamings, gold_offsets, of_files, source)
@@ -98,7 +98,9 @@ def train(
         if not re.match(NAME_PATTERN, name):
             raise typer.BadParameter("use letters, digits, '.', '_' and '-'.", param_hint="--name")
         run = run or Path("runs") / name
-        check_not_input(ctx, "run", [run / SUMMARY_FILE], [Path(teacher) / SUMMARY_FILE])
+        check_not_input(
+            ctx, "run", [run / SUMMARY_FILE], [Path(teacher) / SUMMARY_FILE] if teacher else []
+        )
         teaching = Teaching(teacher, unlabelled, minutes, messages, source, connection)
         given = epochs, learning_rate, teaching if teacher else None
         _show(tune.tune_on_files(ModelFolder.open(base), files, name, run, *given))
@@ -113,15 +115,8 @@ def train(
     print(f"Next: orthoner export {shlex.quote(str(run))}")
 
 
-def _check_teaching(
-    is_on_files: bool,
-    has_paths: bool,
-    teacher: str,
-    unlabelled: str,
-    minutes: float,
-    source: SourceSettings,
-) -> None:
-    cut = msgspec.structs.replace(source, file_format="auto", encoding="", tag_names="")
+def _check_teaching(ctx: typer.Context, is_on_files: bool, has_paths: bool) -> None:
+    teacher, unlabelled, minutes = map(ctx.params.get, ("teacher", "unlabelled", "minutes"))
     if bool(teacher) != bool(unlabelled):
         raise typer.BadParameter("give both.", param_hint="--teacher and --unlabelled")
     if teacher and not is_on_files:
@@ -129,9 +124,10 @@ def _check_teaching(
         raise typer.BadParameter(reason, param_hint="--teacher")
     if not (teacher or has_paths):
         raise typer.BadParameter("give a recipe, or --from with labels or a --teacher.")
-    if not teacher and (minutes != _MINUTES or cut != SourceSettings()):
-        raise typer.BadParameter("--minutes and the flags that cut a source need --unlabelled.")
-    if not minutes > 0:
+    for name in () if teacher else _OF_UNLABELLED:
+        if (origin := ctx.get_parameter_source(name)) and origin.name == "COMMANDLINE":
+            raise typer.BadParameter("give it with --unlabelled.", param_hint=f"--{name}")
+    if not (minutes and minutes > 0):
         raise typer.BadParameter("give a number above 0.", param_hint="--minutes")
 
 

@@ -9,15 +9,6 @@
 #define QUAD 4    // inputs
 #define RUN 16    // inputs, whose weights compiled.py keeps small enough for sums of 16 bits
 
-// A tile of sums fills the registers.
-#if LANES == 16
-#define ROWS 6
-#define COLUMNS 4
-#else
-#define ROWS 4
-#define COLUMNS 2
-#endif
-
 typedef struct {
   const int8_t *weights;  // [outputs / PANEL, inputs / QUAD, PANEL, QUAD]
   const float *scales, *biases;

@@ -11,15 +11,6 @@
 #define BYTE_STEPS 32 // of each step of a table's byte
 #define CLASSES 3
 
-// A tile of sums fills the registers.
-#if LANES == 16
-#define ROWS 6
-#define COLUMNS 4
-#else
-#define ROWS 4
-#define COLUMNS 2
-#endif
-
 typedef struct {
   int64_t dimension, piece_width, spellings, spelling_width, facts;  // of a word's inputs
   int64_t inputs, hidden, padded_code, code;                         // all but the last are padded

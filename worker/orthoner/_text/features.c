@@ -1,7 +1,7 @@
 // A word's shape, and the hashes of its spelling. features.py names the columns and the shapes.
 #include "words.h"
 
-#define COLUMNS 8
+#define FEATURE_COLUMNS 8
 #define LENGTH_CLASSES 8
 
 enum { LETTER = 1 << 6, DIGIT = 1 << 7, NUMERIC = 1 << 8, LOWER = 1 << 9, UPPER = 1 << 10 };
@@ -24,7 +24,7 @@ static int shape_of(const uint16_t *traits, int64_t length) {
 // The hashes are of the whole word in lower case, its first 3 and 5 letters, and its last 2 and 4.
 KERNEL spell_words(const uint32_t *lower, const uint16_t *traits, const int64_t *lengths,
                    int64_t count, int64_t base, int32_t *features) {
-  for (int64_t word = 0; word < count; word++, features += COLUMNS) {
+  for (int64_t word = 0; word < count; word++, features += FEATURE_COLUMNS) {
     int64_t length = lengths[word];
     features[0] = shape_of(traits, length) * LENGTH_CLASSES + MIN(length, LENGTH_CLASSES) - 1;
     int64_t sizes[] = {length, MIN(length, 3), MIN(length, 5), MIN(length, 2), MIN(length, 4)};

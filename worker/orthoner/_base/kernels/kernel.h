@@ -22,6 +22,15 @@
 #define LANES 4
 #endif
 
+// In a product of matrices, a tile of sums fills the registers.
+#if LANES == 16
+#define ROWS 6
+#define COLUMNS 4
+#else
+#define ROWS 4
+#define COLUMNS 2
+#endif
+
 // They may lie at any address, and stand for an array of their numbers.
 #define VECTOR(lanes) __attribute__((ext_vector_type(lanes), aligned(1), may_alias))
 typedef float Floats VECTOR(LANES);
