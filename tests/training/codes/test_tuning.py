@@ -17,6 +17,7 @@ from orthoner._messages.settings import MessageSettings
 from orthoner._model import folder as layout
 from orthoner._model.folder import SMALL_MODEL, ModelFolder
 from orthoner_train import objectives
+from orthoner_train.checkpoints import load_state
 from orthoner_train.data.examples import Example
 from orthoner_train.finetune import defaults, generated_text
 from orthoner_train.finetune.defaults import usual_recipe
@@ -76,18 +77,15 @@ def test_a_new_label_is_learned_in_two_languages_and_the_others_stay(models, tmp
         assert [each["label"] for each in result["entities"]] == ["HERO", "MISC", "SHIP"]
 
 
-def test_with_nothing_held_out_it_stops_once_the_labels_are_fitted(
-    models, tmp_path, monkeypatch, caplog
-):
+def test_with_nothing_held_out_it_stops_once_the_labels_are_fitted(models, tmp_path, monkeypatch):
     monkeypatch.setitem(defaults._USUAL, "codes", BRIEF)
-    flags = ("--held-out", 0, "--learning-rate", 0.01, "--run", tmp_path / "run")
-    with caplog.at_level("INFO"):
-        done = command(
-            written(tmp_path / "a.jsonl", ships("en", 80, 0)), "--from", models[0], *flags
-        )
+    labels, run = written(tmp_path / "a.jsonl", ships("en", 80, 0)), tmp_path / "run"
+    done = command(
+        labels, "--from", models[0], "--held-out", 0, "--learning-rate", 0.01, "--run", run
+    )
     assert "not measured" in done.stderr
-    assert "Stage 1, 2 of 30" in caplog.text
-    assert "Stage 1, 30 of 30" not in caplog.text
+    scores = max((load_state(each)["history"] for each in run.glob("stage-*.pt")), key=len)
+    assert len(scores) == scores.index(max(scores)) + 1 + BRIEF.first.patience < BRIEF.first.epochs
 
 
 def test_a_label_that_is_not_learned_is_an_error_and_no_next_step(models, tmp_path):
