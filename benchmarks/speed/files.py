@@ -3,7 +3,9 @@
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -25,8 +27,9 @@ from orthoner._transport.settings import SourceSettings
 from tests.harness.servers import ORTHONER
 
 _DETECTING = ("--lang-field", "absent")
-_TITLES = {"usual": "Paragraphs", "short": "Sentences"}
-_SPACY_WORDS = 150_000
+_TITLES = {"usual": "Paragraphs, language given", "short": "Sentences, language detected"}
+_PEER = "spaCy `xx_ent_wiki_sm`"
+_SPACY_WORDS = 50_000
 # The command as on a processor without AVX-512: our kernels, NumPy's and those of its BLAS.
 _WITH_AVX2 = (
     *("env", "NPY_DISABLE_CPU_FEATURES=X86_V4 AVX512_ICL", "OPENBLAS_CORETYPE=Haswell"),
@@ -41,24 +44,27 @@ class Spacy(NamedTuple):
     rates: list[float]
 
 
-def spacy_speed(texts: Texts, repeats: int) -> Spacy:
+def spacy_speed(texts: Texts) -> Spacy:
     part = texts.start(_SPACY_WORDS)
-    found = orjson.loads(subprocess.check_output(spacy_command("speed", part.path, repeats)))
-    seconds = enumerate(found["seconds"])
-    return Spacy(found["batch_size"], [sum(part.words[n::repeats]) / s for n, s in seconds])
+    found = orjson.loads(subprocess.check_output(spacy_command("speed", part.path, 1)))
+    return Spacy(found["batch_size"], [part.total / found["seconds"][0]])
 
 
 def throughput(sizes: dict[str, Texts], repeats: int) -> tuple[Spacy, float]:
-    """Returns spaCy's rates on paragraphs, and the default model's."""
-    spacy = {name: spacy_speed(sizes[name], repeats) for name in _TITLES}
-    rates = {"spaCy `xx_ent_wiki_sm`": {name: each.rates for name, each in spacy.items()}}
-    for title, flags in {"`tag`, language given": (), "`tag`, detected": _DETECTING}.items():
-        rates[title] = {name: tag_rates(sizes[name], flags, repeats) for name in _TITLES}
-    if RUNNABLE[0].name != "avx2" and any(each.name == "avx2" for each in RUNNABLE):
-        rates["With AVX2 alone: given, and detected"] = {
-            name: tag_rates(sizes[name], flags, repeats, _WITH_AVX2)
-            for name, flags in zip(_TITLES, ((), _DETECTING), strict=True)
-        }
+    """Returns spaCy's rates on paragraphs, and the default model's.
+
+    The systems take turns, as a shared machine's speed wanders.
+    """
+    rates: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    spacy: dict[str, Spacy] = {}
+    for name, _ in product(_TITLES, range(repeats)):
+        texts, peer = sizes[name], spacy_speed(sizes[name])
+        rates[_PEER][name] += peer.rates
+        spacy[name] = peer._replace(rates=rates[_PEER][name])
+        flags = _DETECTING if name == "short" else ()
+        rates["`tag`"][name] += tag_rates(texts, flags, 1)
+        if len(RUNNABLE) > 2:
+            rates["`tag` with AVX2 alone"][name] += tag_rates(texts, flags, 1, _WITH_AVX2)
     rows = [
         [system, *(_cell(own[name], median(spacy[name].rates)) for name in _TITLES)]
         for system, own in rates.items()
@@ -70,7 +76,7 @@ def throughput(sizes: dict[str, Texts], repeats: int) -> tuple[Spacy, float]:
         "their spread, and the times spaCy's speed.\n"
     )
     print_table(["Words a second", *_TITLES.values()], rows)
-    return spacy["usual"], median(rates["`tag`, language given"]["usual"])
+    return spacy["usual"], median(rates["`tag`"]["usual"])
 
 
 def stages(texts: Texts) -> None:
