@@ -24,7 +24,7 @@ from orthoner_train.finetune.effect import Comparison, HeldOut
 from orthoner_train.finetune.files import Files, read_files
 from orthoner_train.finetune.rehearsal import Rehearsal, rehearsed_words
 from orthoner_train.finetune.teaching import Teaching
-from orthoner_train.finetune.verdict import Verdict
+from orthoner_train.finetune.verdict import Row, Verdict
 from orthoner_train.networks.restoring import network_of, restored, weights_in
 from orthoner_train.networks.tagger import Tagger
 from orthoner_train.objectives import Anchor, anchored_loss
@@ -128,6 +128,10 @@ def tune(
     }
     write_run(run, [weights._replace(manifest=replace(manifest, languages=languages))], held.f1)
     by_label = {label: held.by_label[label] for label in wanted}
+    early = [each.shard for each in trained if each.from_stage == 1]
+    for label in new:
+        if not any(shard.name_weights({label: 1}).any() for shard in early):
+            by_label[label] = Row(label, 0, 0, 0)  # It was scored before it was ever taught.
     in_doubt = (label for label in new if by_label[label].interval[0] < _SURELY_LEARNED)
     fit = {label: comparison.fit(stored, datasets, label) for label in in_doubt}
     verdict = Verdict(held.rows, comparison.general(stored), held.f1, by_label, fit)

@@ -10,7 +10,7 @@ import random
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import as_completed
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from functools import partial
 from typing import IO, Any
 
@@ -114,16 +114,6 @@ def first_to_answer(addresses: Sequence[str], config: Mapping[str, Any]) -> str:
 def metadata_of(client: Any) -> Any:
     """What a consumer or producer knows of the cluster. Only this has the ids of topics."""
     return client._metadata if isinstance(client, KafkaProducer) else client._cluster
-
-
-@contextmanager
-def sender_asleep(producer: Any) -> Iterator[None]:
-    """For sends that a flush follows. Each new batch would wake the sender, only to linger."""
-    producer._sender.wakeup = lambda: None
-    try:
-        yield
-    finally:
-        del producer._sender.wakeup
 
 
 def close_producer(producer: Any) -> None:

@@ -10,7 +10,7 @@ from kafka.structs import OffsetAndMetadata, TopicPartition
 
 from orthoner._base.errors import SetupError, UnavailableError
 from orthoner._transport.kafka.identity import TopicStamps
-from orthoner._transport.kafka.patches import close_producer, sender_asleep
+from orthoner._transport.kafka.patches import close_producer
 from orthoner._transport.kafka.topics import TopicRules
 from orthoner._transport.transport import Message
 
@@ -62,9 +62,8 @@ class Writer:
         partitions = {topic: len(self._producer.partitions_for(topic)) for topic in topics}
         sends = []
         try:
-            with sender_asleep(self._producer):
-                for each in messages:
-                    sends.append(self._send(each, each.partition(partitions[each.topic])))
+            for each in messages:
+                sends.append(self._send(each, each.partition(partitions[each.topic])))
             flush(self._producer, ACKNOWLEDGE_SECONDS)
             # flush() does not raise for a refused record, so each send is checked.
             deadline = time.monotonic() + ACKNOWLEDGE_SECONDS
