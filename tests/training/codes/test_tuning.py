@@ -88,12 +88,15 @@ def test_with_nothing_held_out_it_stops_once_the_labels_are_fitted(models, tmp_p
     assert len(scores) == scores.index(max(scores)) + 1 + BRIEF.first.patience < BRIEF.first.epochs
 
 
-def test_a_label_that_only_the_held_out_part_has_is_learned_and_not_judged(models, tmp_path):
+def test_a_label_that_only_the_held_out_part_has_is_learned_and_not_judged(
+    models, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(defaults._USUAL, "codes", BRIEF)
     records = list(ships("en", 80, 0))
     for number, each in enumerate(records):
         if number // 4 % 4 == 3:
             each |= record(f"{each['text']} 1234", "1234", "CODE")
-    flags = ("--epochs", 12, "--learning-rate", 0.02, "--run", tmp_path / "run")
+    flags = ("--epochs", 24, "--learning-rate", 0.01, "--run", tmp_path / "run")
     done = command(written(tmp_path / "a.jsonl", records), "--from", models[0], *flags)
     assert "CODE (0 held out)" in done.stderr
     assert "Next" in done.stdout
