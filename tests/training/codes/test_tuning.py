@@ -1,5 +1,6 @@
 """Fine-tuning a model on word codes."""
 
+import re
 from random import Random
 
 import numpy as np
@@ -95,7 +96,8 @@ def test_a_label_that_only_the_held_out_part_has_is_learned_and_not_judged(
     records = list(ships("en", 80, 0))
     for number, each in enumerate(records):
         if number // 4 % 4 == 3:
-            each |= record(f"{each['text']} 1234", "1234", "CODE")
+            each["label"][0][2] = "CODE"
+            each["text"] = re.sub(r"R2D\d+", lambda ship: "7" * len(ship[0]), each["text"])
     flags = ("--epochs", 24, "--learning-rate", 0.01, "--run", tmp_path / "run")
     done = command(written(tmp_path / "a.jsonl", records), "--from", models[0], *flags)
     assert "CODE (0 held out)" in done.stderr
