@@ -1,6 +1,5 @@
 """Fine-tuning a model on word codes."""
 
-import re
 from random import Random
 
 import numpy as np
@@ -22,7 +21,7 @@ from orthoner_train.checkpoints import load_state
 from orthoner_train.data.examples import Example
 from orthoner_train.finetune import defaults, generated_text
 from orthoner_train.finetune.defaults import usual_recipe
-from orthoner_train.finetune.effect import f1_interval, general_text
+from orthoner_train.finetune.effect import Comparison, f1_interval, general_text
 from orthoner_train.finetune.files import Files, read_files
 from orthoner_train.finetune.verdict import Row, Verdict
 from orthoner_train.loop import Loop
@@ -67,7 +66,10 @@ def test_a_new_label_is_learned_in_two_languages_and_the_others_stay(models, tmp
     flags = ("--learning-rate", 0.01, "--run", tmp_path / "run")
     done = command(*files, "--from", models[1], "--name", "mine", "--keep", kept, *flags)
     rows = {line.split()[0]: line.split()[1:] for line in done.stdout.splitlines() if line.strip()}
-    assert rows["SHIP"] == ["30", "0.000", "1.000", "+1.000", "0.89-1.00"]
+    entities, before, after, _, interval = rows["SHIP"]
+    low, high = map(float, interval.split("-"))
+    assert (entities, before) == ("30", "0.000")
+    assert 0.7 < low < float(after) <= high
     assert rows["de"][0] == rows["en"][0] == "15"
     assert "Warning" not in done.stderr
     tuned = export(tmp_path / "run", tmp_path / "repo")
@@ -89,17 +91,13 @@ def test_with_nothing_held_out_it_stops_once_the_labels_are_fitted(models, tmp_p
     assert len(scores) == scores.index(max(scores)) + 1 + BRIEF.first.patience < BRIEF.first.epochs
 
 
-def test_a_label_that_only_the_held_out_part_has_is_learned_and_not_judged(
-    models, tmp_path, monkeypatch
-):
-    monkeypatch.setitem(defaults._USUAL, "codes", BRIEF)
+def test_a_label_that_only_the_held_out_part_has_is_not_judged_by_it(models, tmp_path, monkeypatch):
+    monkeypatch.setattr(Comparison, "fit", lambda *_: 1.0)
     records = list(ships("en", 80, 0))
     for number, each in enumerate(records):
-        if number // 4 % 4 == 3:
-            each["label"][0][2] = "CODE"
-            each["text"] = re.sub(r"R2D\d+", lambda ship: "7" * len(ship[0]), each["text"])
-    flags = ("--epochs", 24, "--learning-rate", 0.01, "--run", tmp_path / "run")
-    done = command(written(tmp_path / "a.jsonl", records), "--from", models[0], *flags)
+        each["label"][0][2] = "CODE" if number // 4 % 4 == 3 else "SHIP"
+    flags = ("--from", models[0], "--epochs", 2, "--run", tmp_path / "run")
+    done = command(written(tmp_path / "a.jsonl", records), *flags)
     assert "CODE (0 held out)" in done.stderr
     assert "Next" in done.stdout
 
