@@ -42,7 +42,7 @@ def plain(count, seed):
 
 def labels_of(model):
     words = [spelling("en", kind, 7) for kind in ("word", "hero", "word")]
-    [result] = orthoner.load(model).tag([{"text": " ".join([*words, "R2D4040"]), "lang": "en"}])
+    [result] = orthoner.load(model).tag([{"text": " ".join([*words, "R2D999"]), "lang": "en"}])
     return [each["label"] for each in result["entities"]]
 
 

@@ -76,7 +76,7 @@ def test_a_new_label_is_learned_in_two_languages_and_the_others_stay(models, tmp
     assert (tuned / layout.TABLE_FILE).exists()
     for lang in ("en", "de"):
         words = [spelling(lang, kind, 7) for kind in ("word", "hero", "word", "planet", "word")]
-        [result] = orthoner.load(tuned).tag([{"text": " ".join([*words, "R2D4040"]), "lang": lang}])
+        [result] = orthoner.load(tuned).tag([{"text": " ".join([*words, "R2D999"]), "lang": lang}])
         assert [each["label"] for each in result["entities"]] == ["HERO", "MISC", "SHIP"]
 
 
