@@ -35,14 +35,14 @@ def tag() -> None:
         print(json.dumps([_entities(doc) for doc in docs]), flush=True)
 
 
-def speed(path: str, parts: str) -> None:
-    """Reads the file once at its best batch size, and prints that and each part's seconds."""
+def speed(path: str) -> None:
+    """Reads the file once at its best batch size, and prints that and the seconds."""
     texts = [json.loads(line)["text"] for line in Path(path).read_bytes().splitlines()]
     trial = texts[: max(1, _TRIAL_CHARACTERS * len(texts) // sum(map(len, texts)))]
     _seconds(trial, 16)
     sizes = [size for size in _BATCH_SIZES if size <= len(trial)]
     best = min(sizes, key=lambda size: _seconds(trial, size))
-    seconds = [_seconds(texts[part :: int(parts)], best) for part in range(int(parts))]
+    seconds = _seconds(texts, best)
     print(json.dumps({"batch_size": best, "seconds": seconds}))
 
 

@@ -46,8 +46,8 @@ class Spacy(NamedTuple):
 
 def spacy_speed(texts: Texts) -> Spacy:
     part = texts.start(_SPACY_WORDS)
-    found = orjson.loads(subprocess.check_output(spacy_command("speed", part.path, 1)))
-    return Spacy(found["batch_size"], [part.total / found["seconds"][0]])
+    found = orjson.loads(subprocess.check_output(spacy_command("speed", part.path)))
+    return Spacy(found["batch_size"], [part.total / found["seconds"]])
 
 
 def throughput(sizes: dict[str, Texts], repeats: int) -> tuple[Spacy, float]:

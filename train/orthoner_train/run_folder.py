@@ -57,6 +57,11 @@ def write_run(run: Path, models: list[Weights], f1: dict[str, float]) -> None:
     (run / SUMMARY_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(summary)))
 
 
+def is_run(path: Path) -> bool:
+    """Whether it holds a finished run, and no model."""
+    return (path / SUMMARY_FILE).exists() and not (path / layout.MANIFEST_FILE).exists()
+
+
 def read_run(run: Path) -> list[Weights]:
     try:
         return list(_models_in(run))

@@ -7,12 +7,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from orthoner._base.errors import SetupError, require_extra
-from orthoner._model.folder import MANIFEST_FILE, ModelFolder, find_model
+from orthoner._model.folder import ModelFolder, find_model
 from orthoner._model.manifest import MANIFEST_FORMAT
 from orthoner_train.export import transformer
 from orthoner_train.export.repository import write_version
 from orthoner_train.networks.restoring import weights_in
-from orthoner_train.run_folder import SUMMARY_FILE, Weights, read_run
+from orthoner_train.run_folder import Weights, is_run, read_run
 
 
 def export(source: str | Path, repository: Path, version: int | None = None) -> Iterator[Path]:
@@ -34,7 +34,7 @@ def export(source: str | Path, repository: Path, version: int | None = None) -> 
 
 
 def _finished_model(source: str | Path) -> ModelFolder | None:
-    if (Path(source) / SUMMARY_FILE).exists() and not (Path(source) / MANIFEST_FILE).exists():
+    if is_run(Path(source)):
         return None
     try:
         path = find_model(source)

@@ -18,7 +18,7 @@ from orthoner._language.detection import Detector, language_of_tag
 from orthoner._language.langid import LangidIdentifier
 from orthoner._messages.documents import DeletionError, Document
 from orthoner._messages.settings import MessageSettings
-from orthoner._model.folder import MANIFEST_FILE, ModelFolder
+from orthoner._model.folder import ModelFolder
 from orthoner._pipeline.languages import languages_of
 from orthoner._transport.registry.codecs import decoder_for
 from orthoner._transport.settings import ConnectionSettings, SourceSettings
@@ -29,7 +29,7 @@ from orthoner_train.data.text import Line
 from orthoner_train.data.uncertainty import UncertaintyRanker
 from orthoner_train.networks.restoring import weights_in
 from orthoner_train.recipe import digest
-from orthoner_train.run_folder import SUMMARY_FILE, Weights, read_run
+from orthoner_train.run_folder import Weights, is_run, read_run
 from orthoner_train.teachers import teacher_of
 
 log = logging.getLogger(__name__)
@@ -54,8 +54,7 @@ class Teaching:
 
     @cached_property
     def weights(self) -> Weights:
-        path = Path(self.teacher)
-        if (path / SUMMARY_FILE).exists() and not (path / MANIFEST_FILE).exists():
+        if is_run(path := Path(self.teacher)):
             return read_run(path)[-1]
         return weights_in(ModelFolder.open(self.teacher))
 

@@ -8,7 +8,6 @@ from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -282,21 +281,17 @@ class Pipeline:
         }
 
     def _count(self, group: _Tokenized, spans: Spans, unknown: Bools) -> None:
-        counts = Counter(group.languages)
-        firsts = [0, *accumulate(counts.values())]
-        edges = group.batch.bounds[firsts]
-        span_edges = spans.starts.searchsorted(edges)
-        unknowns, scores = np.append(0, unknown.cumsum()), np.append(0, spans.scores.cumsum())
-        rows = np.array([edges, unknowns[edges], span_edges, scores[span_edges]])
-        for lang, texts, row in zip(
-            counts, pairwise(firsts), np.diff(rows).T.tolist(), strict=True
-        ):
+        first = 0
+        for lang, texts in Counter(group.languages).items():
+            start, end = group.batch.bounds[[first, first + texts]].tolist()
+            scores = spans.scores[slice(*np.searchsorted(spans.starts, [start, end]))]
             totals = self.statistics.languages[lang if self._lexicon.is_aligned(lang) else "other"]
-            totals.documents += len(set(group.owners[slice(*texts)]))
-            totals.words += int(row[0])
-            totals.unknown_words += int(row[1])
-            totals.scored_entities += int(row[2])
-            totals.scores += row[3]
+            totals.documents += len(set(group.owners[first : first + texts]))
+            totals.words += end - start
+            totals.unknown_words += int(np.count_nonzero(unknown[start:end]))
+            totals.scored_entities += len(scores)
+            totals.scores += float(scores.sum())
+            first += texts
 
 
 @contextmanager

@@ -55,6 +55,14 @@ class Embedder:
     def embed(self, words: Words) -> Embedded:
         return embed_runs(words, [(self, len(words))])
 
+    def aligned(self, plain: Vectors, is_wordless: Bools, is_ascii: Bools) -> Vectors:
+        vectors = self.alignment.apply(plain)
+        if self.english is not None:
+            is_shared = is_wordless if self.latin_script else is_wordless | is_ascii
+            if is_shared.any():
+                vectors[is_shared] = self.english.apply(plain[is_shared])
+        return vectors
+
 
 def embed_runs(words: Words, runs: Sequence[tuple[Embedder, int]]) -> Embedded:
     """Each run is an embedder and its number of words. They share a table, so one look-up does."""
@@ -62,16 +70,12 @@ def embed_runs(words: Words, runs: Sequence[tuple[Embedder, int]]) -> Embedded:
     rows = table.rows(forms)
     features = spelling_features(forms)
     features[:, columns.TABLE_COLUMN] = rows.classes()
-    plain = mean_directions(table.matrix, rows)
-    embedders, counts = zip(*runs, strict=True)
-    parts = np.split(plain, np.cumsum(counts[:-1], dtype=int))
-    aligned = (each.alignment.apply(own) for each, own in zip(embedders, parts, strict=True))
-    vectors = np.concatenate(list(aligned))
-    facts = [(e.language_number, e.english is not None, e.latin_script) for e in embedders]
-    features[:, columns.LANGUAGE_COLUMN], shares, is_latin = np.repeat(facts, counts, axis=0).T
-    if english := next((each.english for each in embedders if each.english), None):
-        is_wordless = features[:, columns.SHAPE_COLUMN] >= Shape.NUMBER * LENGTH_CLASSES
-        is_foreign = (forms.traits & NOT_ASCII == 0) & (is_latin == 0)
-        shared = np.flatnonzero(shares & (is_wordless | is_foreign))
-        vectors[shared] = english.apply(plain[shared])
+    vectors = mean_directions(table.matrix, rows)
+    is_wordless = features[:, columns.SHAPE_COLUMN] >= Shape.NUMBER * LENGTH_CLASSES
+    is_ascii, start = forms.traits & NOT_ASCII == 0, 0
+    for embedder, count in runs:
+        own = slice(start, start + count)
+        features[own, columns.LANGUAGE_COLUMN] = embedder.language_number
+        vectors[own] = embedder.aligned(vectors[own], is_wordless[own], is_ascii[own])
+        start += count
     return Embedded(vectors, features, rows.is_unknown, rows, forms)
