@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from orthoner._base.kernels.library import RUNNABLE
 from orthoner._model.word_encoder import CODE_SIZE, EPSILON, WordEncoder, vector_scale
-from orthoner._model.word_inputs import COUNT_CLASSES, FACTS, SPELLINGS, WordInputs
+from orthoner._model.word_inputs import COUNT_CLASSES, SPELLINGS, WordInputs, fact_count
 from tests.builds import using_build
 
 ROWS = 20
@@ -16,7 +16,8 @@ shapes = st.tuples(*(st.integers(1, most) for most in (40, 70, 20, 130)), st.int
 
 def random_case(seed, size, dimension, piece, spelling, hidden, code):
     chance = np.random.default_rng(seed)
-    inputs = dimension + 3 * piece + SPELLINGS * spelling + FACTS
+    lists = {"facts": np.zeros(1, [np.uint8, np.uint16][seed % 2])}
+    inputs = dimension + 3 * piece + SPELLINGS * spelling + fact_count(lists)
     sizes = {"inner.weight": (hidden, inputs), "outer.weight": (code, hidden)}
     sizes |= {"inner.bias": (hidden,), "outer.bias": (code,), "counts": (COUNT_CLASSES, hidden)}
     sizes |= dict.fromkeys(["shapes", "languages"], (ROWS, hidden))
@@ -30,10 +31,10 @@ def random_case(seed, size, dimension, piece, spelling, hidden, code):
         chance.integers(ROWS, size=counts.sum()),
         counts,
         chance.integers(ROWS, size=(size, SPELLINGS)),
-        chance.integers(2, size=(size, FACTS), dtype=np.uint8),
+        chance.integers(2, size=(size, fact_count(lists)), dtype=np.uint8),
         *chance.integers(ROWS, size=(2, size)),
     )
-    return weights, words
+    return weights | lists, words
 
 
 def plain_codes(weights, words):

@@ -56,6 +56,13 @@ def test_a_model_gives_the_same_results(model):
     assert spans(tagged(model, "int8")) == spans(released(model))
 
 
+@pytest.mark.parametrize("model", ["tuned:1", "toy-small:2"])
+def test_a_tuned_or_extended_model_opens_without_the_version_that_it_came_from(model):
+    for gone in ("toy-small/1", "toy-large"):
+        shutil.rmtree(f"model_repo/{gone}")
+    assert_holds(tagged(model), released(model))
+
+
 @pytest.mark.slow
 def test_run_folders_export_to_models_that_give_the_same_results():
     shutil.rmtree("model_repo")

@@ -6,6 +6,7 @@ from orthoner._data.corpora.labelled import Span
 from orthoner_train.alignment.dictionaries import Pair
 from orthoner_train.data.augment import style
 from orthoner_train.data.augment.names import NamePool
+from orthoner_train.data.augment.technical import as_technical
 from orthoner_train.data.augment.translate import Translator
 from orthoner_train.data.datasets import dataset_of
 from orthoner_train.data.examples import Example
@@ -126,3 +127,24 @@ def test_by_capitals_a_clause_is_no_name_and_an_unlabelled_capital_is_unknown():
     words = ["Ada", "ti", "lo", "si", "Eko", "ni", "i", "-", "ANC"]
     made = by_capitals(Example("yo", words, [Span(0, 1, "PER"), Span(1, 5, "MISC")]))
     assert made.spans == [(0, 1, "PER"), *((at, at + 1, "?") for at in (4, 6, 7, 8))]
+
+
+def test_a_planted_name_keeps_the_prefix_and_is_of_a_kind_that_may_have_it():
+    example = by_capitals(
+        Example("xh", ["Yena", "waya", "eKapa", "kunye", "ye", "-", "ANC", "ngoMvulo"], [])
+    )
+    pool = NamePool(ENGLISH[1:], {})
+    copies = [style.with_planted_names(example, pool, Random(seed)) for seed in range(20)]
+    names = {(" ".join(e.words[a:b]), x) for e in copies for a, b, x in e.spans if x != "?"}
+    assert names == {("eOslo", "LOC"), ("ye - Acme", "ORG")}
+    assert {(e.words[0], e.words[3]) for e in copies} == {("Yena", "kunye")}
+
+
+def test_in_technical_lines_only_the_names_are_labelled_and_no_slot_is_left():
+    pool, chance = NamePool(ENGLISH, {}), Random(0)
+    lines = [as_technical(ENGLISH[0], pool, chance) for _ in range(600)]
+    names = {(" ".join(e.words[a:b]), x) for e in lines for a, b, x in e.spans if x != "?"}
+    assert names == {("New York", "LOC"), ("Oslo", "LOC"), ("Acme", "ORG")}
+    words = {word for each in lines for word in each.words}
+    assert {"ERROR", "Subject", "Settings"} <= words
+    assert "<" not in words

@@ -296,7 +296,7 @@ def checkpoint_names(
         yield f"checkpoint-{digest(old, lexicon.tables, lexicon.languages, examples)}.pt"
         return
     encoder = msgspec.to_builtins(recipe.encoder)
-    del encoder["kind"]
+    del encoder["kind"], encoder["lists"]
     readers = {
         name: {"layers": each.layers, "head": each.head, "start": each.start}
         for name, each in recipe.readers.items()

@@ -7,6 +7,8 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
+from orthoner_train.devices import mixed_precision
+
 WeightKind = Literal["fast", "plain", "matrix", "sparse"]
 
 _RATES: dict[WeightKind, int] = {"fast": 3, "plain": 1, "matrix": 1, "sparse": 12}  # times the rate
@@ -14,7 +16,7 @@ _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
 
 class Orthogonal(torch.optim.Optimizer):
-    """Muon (Jordan et al. 2024). torch's own works in bfloat16, which most CPUs only emulate."""
+    """Muon (Jordan et al. 2024). torch's own always takes bfloat16, which most CPUs emulate."""
 
     def __init__(self, matrices: Iterable[Tensor]) -> None:
         super().__init__(matrices, {"lr": 0.0, "weight_decay": 0.1})
@@ -25,7 +27,8 @@ class Orthogonal(torch.optim.Optimizer):
         for matrix in (each for each in group["params"] if each.grad is not None):
             momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
             momentum.lerp_(matrix.grad, 0.1)
-            update = _orthogonalised(matrix.grad.lerp(momentum, 0.9))
+            with mixed_precision():
+                update = _orthogonalised(matrix.grad.lerp(momentum, 0.9))
             matrix.mul_(1 - group["lr"] * group["weight_decay"])
             matrix.add_(update, alpha=-0.2 * max(matrix.shape) ** 0.5 * group["lr"])
 

@@ -59,10 +59,14 @@ class TextRecipe(Section, frozen=True, kw_only=True):
     part: Part = True
     sentences: Count = 0
     hardest: Share = 1.0
+    words: dict[str, Count] = {}  # to label, the hardest first, by language
+    sources: dict[str, Rate] = {}  # weigh how hard their sentences count
     leave_out: list[str] = []
     parallel: list[str] = []
     held_out: Count = 0
     sure: Share = 0.6
+    samples: Count = 0  # of each sentence's labels, by their probabilities
+    complete: list[str] = []
     by_capitals: bool = False  # For a language that the teacher hardly knows.
     weight: Rate = 1.0
     languages: dict[str, Weight] = {}
@@ -81,6 +85,15 @@ class TableRecipe(Section, frozen=True, kw_only=True):
     scripts: list[str] = []
 
 
+class NameList(Section, frozen=True, kw_only=True):
+    """Columns of names in a CSV or TSV file with a heading."""
+
+    path: str
+    columns: Annotated[list[str], Meta(min_length=1)]
+    credit: str = ""
+    licence: str = ""
+
+
 class CodesRecipe(Section, frozen=True, kw_only=True, tag="codes", tag_field="kind"):
     """A word's code from its pieces, spelling and lists, all of which the model holds itself."""
 
@@ -95,6 +108,7 @@ class CodesRecipe(Section, frozen=True, kw_only=True, tag="codes", tag_field="ki
     code: Positive = 126
     counted_text: str = ""
     gazetteer: bool = True
+    lists: Annotated[list[NameList], Meta(max_length=4)] = []
     scripts: list[str] = []
     dictionary_of: dict[str, str] = {}
     without: list[Input] = []
@@ -171,6 +185,8 @@ class AugmentRecipe(Section, frozen=True, kw_only=True):
     particles: Share = 0.0
     as_xhosa: Share = 0.0
     ciphered: Share = 0.0
+    technical: Share = 0.0
+    planted_names: list[str] = []  # languages
     anonymous: Share = 0.0
     translated_words: Count = 0
     translated_languages: list[str] = []

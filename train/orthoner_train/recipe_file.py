@@ -141,7 +141,11 @@ def _idle_in_entries(recipe: Recipe) -> Iterator[tuple[list[str], str]]:
         yield _set_keys(corpus, "corpus", keys), f"with{'out' * (not corpus.described)} `described`"
     for text in recipe.text:
         yield _set_keys(text, "text", "" if text.held_out else "parallel"), "without `held_out`"
-        yield _set_keys(text, "text", "teacher sure held_out" * text.keep), "with `keep`"
+        keys = "teacher sure held_out samples complete" * text.keep
+        yield _set_keys(text, "text", keys), "with `keep`"
+        yield _set_keys(text, "text", "sure" * bool(text.samples)), "with `samples`"
+        is_ranked = text.words or text.hardest < 1
+        yield _set_keys(text, "text", "sources" * (not is_ranked)), "without `words` or `hardest`"
         yield ["`text.from_stage`"] * (text.from_stage > len(recipe.stage)), "after the last stage"
     for table in getattr(recipe.encoder, "tables", {}).values():
         keys = "top" if table.kind == "pieces" else "dimension"

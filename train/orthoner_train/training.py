@@ -18,7 +18,7 @@ from orthoner_train.data.tags import TagScheme
 from orthoner_train.data.text import Teacher
 from orthoner_train.data.uncertainty import UncertaintyRanker
 from orthoner_train.networks.codes import vocabulary, warm_start
-from orthoner_train.networks.restoring import network_entry, weights_in
+from orthoner_train.networks.restoring import network_entry
 from orthoner_train.networks.tagger import Tagger, dimension_of
 from orthoner_train.networks.transformer import TransformerTagger
 from orthoner_train.networks.vectors import building
@@ -26,7 +26,7 @@ from orthoner_train.recipe import CodesRecipe, Recipe, VectorsRecipe, digest
 from orthoner_train.recipe_file import check_recipe
 from orthoner_train.run_folder import Weights, read_run, write_run
 from orthoner_train.stages import Stages
-from orthoner_train.teachers import teacher_of
+from orthoner_train.teachers import teacher_in, teacher_of
 
 log = logging.getLogger(__name__)
 
@@ -152,9 +152,7 @@ def load_datasets(
 def _teacher(name: str, recipe: Recipe, gold: Sequence[Dataset], data: Path, run: Path) -> Teacher:
     """A finished model, or one of the recipe's own, which is trained when a text first needs it."""
     if name not in recipe.teachers:
-        folder = ModelFolder.open(name)
-        manifest = folder.manifest
-        return teacher_of(digest(manifest.checksums), manifest.labels, lambda: weights_in(folder))
+        return teacher_in(ModelFolder.open(name))
     own, own_run = with_labels(recipe.teachers[name], data), run / "teachers" / name
 
     def trained() -> Weights:
@@ -178,6 +176,8 @@ def data_sources(recipe: Recipe, trained: Sequence[Dataset]) -> Iterator[DataSou
     if isinstance(recipe.encoder, CodesRecipe) and recipe.encoder.gazetteer:
         yield DataSource(name="cities", use="dictionaries", credit="GeoNames", licence="CC BY")
         yield DataSource(name="countries", use="dictionaries", credit="CLDR", licence="Unicode")
+    for e in recipe.encoder.lists if isinstance(recipe.encoder, CodesRecipe) else ():
+        yield DataSource(name=e.path, use="dictionaries", credit=e.credit, licence=e.licence)
     for name in dict.fromkeys(each.teacher for each in recipe.text if each.teacher):
         encoder = recipe.teachers[name].encoder if name in recipe.teachers else None
         yield DataSource(name=getattr(encoder, "source", name), use="teacher")

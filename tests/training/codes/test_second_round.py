@@ -4,7 +4,6 @@ import pytest
 from orthoner import SetupError
 from orthoner._model.folder import ModelFolder
 from orthoner_train import scoring
-from orthoner_train.data.uncertainty import UncertaintyRanker
 from orthoner_train.networks.restoring import restored, weights_in
 from orthoner_train.recipe_file import read_recipe
 from orthoner_train.training import Training
@@ -80,9 +79,28 @@ def test_a_finished_model_labels_the_hardest_text_for_a_later_stage(
         assert (example.words in [each.words for each in drawn]) == is_shown
 
 
-def test_a_larger_share_of_the_hardest_begins_with_the_smaller(data, models):
-    sentences = (data / "text/de.txt").read_text().splitlines()
-    ranker = UncertaintyRanker(ModelFolder.open(models[0]))
-    few, more = (ranker.hardest("de", sentences, share).tolist() for share in (0.1, 0.3))
-    assert 0 < len(few) < len(more)
+def test_more_words_begin_with_the_fewer_and_a_favoured_source_comes_first(
+    data, models, second_round, tmp_path
+):
+    sentences = list(dict.fromkeys((data / "text/de.txt").read_text().splitlines()))
+    lines = (f"{['web', 'news'][at % 2]}\t{each}\n" for at, each in enumerate(sentences))
+    (tmp_path / "de.tsv").write_text("".join(lines))
+
+    def taught(words):
+        entry = f"""[[text]]
+            path = "{tmp_path}/{{lang}}.tsv"
+            teacher = "{models[1]}"
+            words = {{ "*" = 1, de = {words} }}
+            sources = {{ news = 1e9 }}
+            samples = 2
+            complete = ["HERO"]
+        """
+        shard = Training(second_round(entry), data, tmp_path).datasets[-1].shard
+        assert shard.unmarked == {"PLANET", "MISC"}
+        assert 2 * words - 60 < shard.size <= 2 * words
+        return [" ".join(each.words) for each in shard]
+
+    few, more = taught(100), taught(300)
     assert more[: len(few)] == few
+    assert few[::2] == few[1::2]
+    assert set(more) <= set(sentences[1::2])

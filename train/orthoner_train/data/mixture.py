@@ -16,6 +16,7 @@ from orthoner_train.alignment.dictionaries import Pair
 from orthoner_train.data.augment import style
 from orthoner_train.data.augment.edits import chained
 from orthoner_train.data.augment.names import NamePool
+from orthoner_train.data.augment.technical import as_technical
 from orthoner_train.data.augment.translate import Translator
 from orthoner_train.data.examples import Example, within_window
 from orthoner_train.data.shards import Shard
@@ -114,12 +115,16 @@ class Mixture:
         shares = self._augment
         if example.spans and chance.random() < shares.swapped_names:
             example = self._names.swapped(example, chance)
+        if example.lang in shares.planted_names:
+            example = style.with_planted_names(example, self._names, chance)
         if example.lang == "ar" and chance.random() < shares.particles:
             example = style.with_particles(example, chance)
-        if chance.random() < shares.as_xhosa:
+        if example.lang != "xh" and chance.random() < shares.as_xhosa:
             example = style.as_xhosa(example, chance)
         if shares.ciphered and chance.random() < shares.ciphered:
             return style.ciphered(example, chance)
+        if shares.technical and chance.random() < shares.technical:
+            return as_technical(example, self._names, chance)
         if chance.random() < shares.joined:
             example = style.joined(example, other)
         if chance.random() < shares.decorated:

@@ -1,7 +1,8 @@
 """Plain text with a model's labels. A line is `source<TAB>sentence<TAB>spans`.
 
 Spans have spaces between them. Each is `start:end:LABEL:percent`, in code points. One labelled O
-is a word that the model left out but doubted. A label is quoted as in a URL.
+is a word that the model left out but doubted. A label is quoted as in a URL. A fourth column may
+hold the runners-up: spans that are not on the best path, and may overlap.
 """
 
 import math
@@ -10,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -29,10 +31,19 @@ from orthoner_train.data.examples import Example, part_of, token_spans
 from orthoner_train.data.tags import KINDS_OF_MISC, UNKNOWN
 from orthoner_train.recipe import TextRecipe
 
-_FIRST_CHUNK, _CHUNK_SECONDS = 16, 5  # sentences
+# In sentences. A transformer is faster on many, since it reads those of one length together.
+_FIRST_CHUNK, _LONGEST_CHUNK = 16, 2000
 _DOCUMENT_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson", ".csv", ".parquet"})
 
-Guess = tuple[int, int, str, float]  # start, end, label and probability
+
+class Guess(NamedTuple):
+    start: int
+    end: int
+    label: str
+    probability: float
+    is_best: bool = True  # or else a runner-up
+
+
 Labeller = Callable[[str, Sequence[str]], list[list[Guess]]]  # takes a language and its sentences
 
 
@@ -48,6 +59,7 @@ class Line(NamedTuple):
     source: str
     sentence: str
     spans: str = ""
+    runners_up: str = ""
 
 
 def text_lines(path: Path, lang: str, entry: TextRecipe) -> list[Line]:
@@ -58,7 +70,7 @@ def text_lines(path: Path, lang: str, entry: TextRecipe) -> list[Line]:
     elif _DOCUMENT_SUFFIXES.intersection(path.suffixes):
         lines = [Line("", sentence) for sentence in _document_sentences(path, entry.encoding)]
     else:
-        rows = (line.split("\t", 2) for _, line in read_lines(path, encoding) if line.strip())
+        rows = (line.split("\t", 3) for _, line in read_lines(path, encoding) if line.strip())
         lines = [Line(*cells) if cells[1:] else Line("", cells[0]) for cells in rows]
     kept = (line for line in part_of(lines, entry.part) if line.source not in entry.leave_out)
     return list(islice(kept, entry.sentences or None))
@@ -91,7 +103,8 @@ def labelled(
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     clock = path.with_suffix(".seconds")
-    spent, size = float(clock.read_text() or 0) if clock.exists() else 0, _FIRST_CHUNK
+    spent = float(clock.read_text() or 0) if clock.exists() else 0
+    size = _LONGEST_CHUNK if minutes == math.inf else _FIRST_CHUNK
     with path.open("a+b") as file:
         file.seek(0)
         whole, end, _ = file.read().rpartition(b"\n")
@@ -104,9 +117,8 @@ def labelled(
                 file.writelines("\t".join(line).encode() + b"\n" for line in chunk)
                 file.flush()
                 spent += (seconds := time.monotonic() - began)
-                # The next chunk is to take a few seconds, and no more than are left.
                 rate, left = len(chunk) / max(seconds, 1e-3), 60 * minutes - spent
-                size = max(1, min(4 * size, int(rate * min(_CHUNK_SECONDS, left))))
+                size = max(1, int(min(4 * size, rate * left, _LONGEST_CHUNK)))
                 clock.write_text(str(spent))
                 progress.update(len(chunk))
     return done[: len(lines)]
@@ -119,8 +131,10 @@ def _with_guesses(lines: Sequence[Line], lang: str, label: Labeller) -> list[Lin
         for at, guesses in zip(
             numbers, label(own, [lines[n].sentence for n in numbers]), strict=True
         ):
-            spans = (f"{a}:{b}:{quote(name)}:{p * 100:.0f}" for a, b, name, p in guesses)
-            done[at] = lines[at]._replace(spans=" ".join(spans))
+            columns: dict[bool, list[str]] = {True: [], False: []}
+            for start, end, name, probability, is_best in guesses:
+                columns[is_best].append(f"{start}:{end}:{quote(name)}:{probability * 100:.0f}")
+            done[at] = Line(*lines[at][:2], *map(" ".join, columns.values()))
     return done
 
 
@@ -142,18 +156,43 @@ def text_examples(
 ) -> Iterator[Example]:
     """Doubted words and spans under `sure` are unknown. With None, all count as the model says."""
     for line in lines:
-        tokens = tokenize(line.sentence)
-        spans = []
-        for start, end, label, probability in sorted(map(_guess, line.spans.split())):
-            if sure is not None and (label == "O" or probability < sure):
-                spans.append(Span(start, end, UNKNOWN))
-            elif label in labels:
-                spans.append(Span(start, end, label))
-            elif label in KINDS_OF_MISC and "MISC" in labels:
-                spans.append(Span(start, end, "MISC"))
-        if tokens.words:
-            own = token_spans(spans, tokens.starts.tolist(), tokens.ends.tolist())
-            yield Example(lang, tokens.words, own)
+        guesses = list(map(_guess, line.spans.split()))
+        if sure is not None:
+            is_masked = (each.label == "O" or each.probability < sure for each in guesses)
+            pairs = zip(guesses, is_masked, strict=True)
+            guesses = [each._replace(label=UNKNOWN) if masked else each for each, masked in pairs]
+        yield from _examples(line.sentence, lang, labels, [guesses])
+
+
+def sampled_examples(
+    lines: Iterable[Line], lang: str, labels: Sequence[str], samples: int
+) -> Iterator[Example]:
+    """Each sentence so many times, with each span in about its probability's share of them.
+
+    Their mean loss is the cross-entropy with the teacher, and every augmentation works on them.
+    """
+    chance = Random(0)
+    for line in lines:
+        copies: list[list[Guess]] = [[] for _ in range(samples)]
+        guesses = map(_guess, f"{line.spans} {line.runners_up}".split())
+        for new in sorted((e for e in guesses if e.label != "O"), key=lambda e: -e.probability):
+            free = [c for c in copies if all(e.end <= new.start or new.end <= e.start for e in c)]
+            count = int(new.probability * samples + chance.random())
+            for copy in chance.sample(free, min(count, len(free))):
+                copy.append(new)
+        yield from _examples(line.sentence, lang, labels, copies)
+
+
+def _examples(
+    sentence: str, lang: str, labels: Sequence[str], labellings: Iterable[list[Guess]]
+) -> Iterator[Example]:
+    tokens = tokenize(sentence)
+    words, starts, ends = tokens.words, tokens.starts.tolist(), tokens.ends.tolist()
+    names = dict.fromkeys(KINDS_OF_MISC if "MISC" in labels else (), "MISC")
+    names |= {label: label for label in (*labels, UNKNOWN)}
+    for guesses in labellings if words else ():
+        spans = (Span(e.start, e.end, names[e.label]) for e in sorted(guesses) if e.label in names)
+        yield Example(lang, words, token_spans(spans, starts, ends))
 
 
 def by_capitals(example: Example) -> Example:
@@ -174,7 +213,7 @@ def by_capitals(example: Example) -> Example:
 def _guess(text: str) -> Guess:
     try:
         start, end, label, percent = text.split(":")
-        return int(start), int(end), unquote(label), float(percent) / 100
+        return Guess(int(start), int(end), unquote(label), float(percent) / 100)
     except ValueError as error:
         raise SetupError(
             f"{text[:80]!r} is no span. Write start:end:LABEL:percent in the third column."

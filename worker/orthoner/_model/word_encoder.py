@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from orthoner._base.arrays import Floats, aligned, padded, rounded_up, starts_of
 from orthoner._base.kernels.library import Kernel
 from orthoner._model.vectors.table import Vectors
-from orthoner._model.word_inputs import COUNT_CLASSES, FACTS, SPELLINGS, Arrays, WordInputs
+from orthoner._model.word_inputs import COUNT_CLASSES, SPELLINGS, Arrays, WordInputs, fact_count
 
 # The root mean square of a code before tanh. Left free, it grows until the encoder stops learning.
 CODE_SIZE, EPSILON = 0.8, 1e-6
@@ -24,7 +24,7 @@ class WordEncoder:
         """`weights` are those of the folder's encoder file."""
         pieces, spellings = weights["piece_steps"], weights["spelling_steps"]
         inner, outer = weights["inner.weight"], weights["outer.weight"]
-        widths = [3 * pieces.shape[1], SPELLINGS * spellings.shape[1], FACTS]
+        widths = [3 * pieces.shape[1], SPELLINGS * spellings.shape[1], fact_count(weights)]
         dimension, self._code = inner.shape[1] - sum(widths), len(outer)
         # The inputs' scales go into the matrix, so that a word's bytes are read as they are.
         steps = np.concatenate([weights["piece_step"], weights["spelling_step"]]) / _BYTE_STEPS
@@ -39,7 +39,7 @@ class WordEncoder:
         classes = np.vstack(kinds)
         self._rows = len(pieces), len(spellings), len(classes)
         self._dimension = dimension
-        of_inputs = [dimension, pieces.shape[1], SPELLINGS, spellings.shape[1], FACTS]
+        of_inputs = [dimension, pieces.shape[1], SPELLINGS, spellings.shape[1], widths[-1]]
         self._model = (
             np.array([*of_inputs, inputs, hidden, code, self._code], np.int64),
             aligned(np.concatenate([each for each, _ in layers])),

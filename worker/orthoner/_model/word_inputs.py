@@ -18,7 +18,6 @@ Arrays = Mapping[str, NDArray[Any]]
 
 LISTS = ("sounds", "spelling_keys", "fact_keys", "facts")  # what `word_inputs` reads
 SPELLINGS = columns.SPELLING_COLUMNS + 2  # and the word's consonants: all, and the first few
-FACTS = 16  # eight of the word itself, and eight of its stems
 COUNT_CLASSES = 8
 
 _SOUND_KEYS = Kernel("sound_keys", np.uint8, int, np.uint32, np.int64, int, int, int, np.int32)
@@ -32,7 +31,7 @@ class WordInputs(NamedTuple):
     pieces: Ints
     counts: Ints
     spellings: Ints  # [words, SPELLINGS]: rows of the spelling table, where 0 is for the unknown
-    facts: NDArray[np.uint8]  # [words, FACTS]: 0 or 1
+    facts: NDArray[np.uint8]  # [words, facts]: 0 or 1
     shapes: Ints
     languages: Ints
 
@@ -67,10 +66,15 @@ def spelling_hashes(
     return np.concatenate([features[:, columns.WORD_COLUMN :], by_sound], axis=1)
 
 
+def fact_count(lists: Arrays) -> int:
+    """Each bit of a row of `facts` is one of the word itself, and one of its stems."""
+    return 2 * 8 * lists["facts"].itemsize
+
+
 def _facts(lower: Words, lists: Arrays) -> NDArray[np.uint8]:
     """A stem is the word without a particle of one letter, or an ending of up to three."""
     keys = np.empty((len(lower), 5), np.int32)
     _STEM_KEYS(lower.points, lower.lengths, len(lower), FEATURE_BASE, keys)
     flags = lists["facts"][ranks_among(lists["fact_keys"], keys)]
     flags[:, 1] |= flags[:, 2] | flags[:, 3] | flags[:, 4]
-    return np.unpackbits(flags[:, :2]).reshape(len(lower), FACTS)
+    return np.unpackbits(flags[:, :2].view(np.uint8)).reshape(len(lower), fact_count(lists))

@@ -37,16 +37,18 @@ def threshold_for(first: Manifest, share: float) -> float:
 
 
 def doubts(chunk: Chunk, reading: Decoded, labels: LabelSet) -> Floats:
-    """For each sentence, how many mistakes the model expects in it, for what it costs to read.
+    """For each sentence, how many mistakes the model expects in it, for what it costs to read."""
+    return expected_mistakes(chunk, reading, labels) / (chunk.lengths + _SENTENCE_COST)
 
-    A span may be wrong, and a token outside all spans may be a name that was missed.
-    """
+
+def expected_mistakes(chunk: Chunk, reading: Decoded, labels: LabelSet) -> Floats:
+    """A span may be wrong, and a token outside all spans may be a name that was missed."""
     spans = reading.spans.take(reading.spans.labels != LEFT_OUT)
     weights = np.where(labels.is_vague, _VAGUE_WEIGHT, 1)
     mistakes = np.where(_covered(spans, len(chunk.tokens)), 0, reading.odds @ weights)
     mistakes[spans.starts] = (1 - spans.scores) * weights[spans.labels]
     found: Floats = np.add.reduceat(mistakes, chunk.lengths.cumsum() - chunk.lengths)
-    return found / (chunk.lengths + _SENTENCE_COST)
+    return found
 
 
 class SecondReader:

@@ -49,8 +49,12 @@ class NamePool:
         name = chance.choice(names) if names else ()
         is_latin = not name or bool(_LATIN.match(name[0]))
         if self._latin[label] and own and chance.random() < _BORROWED_SHARE[is_latin]:
-            return chance.choice(self._latin[label])
+            return self.in_latin(label, chance)
         return name
+
+    def in_latin(self, label: str, chance: Random) -> Name:
+        """Of any language in that script. Empty if there is none."""
+        return chance.choice(self._latin[label]) if self._latin[label] else ()
 
     def swapped(self, example: Example, chance: Random) -> Example:
         groups: list[Name] = [(word,) for word in example.words]

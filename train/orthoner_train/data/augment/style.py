@@ -1,16 +1,19 @@
 """What real streams have and Wikipedia lacks. Each edit may return its example unchanged."""
 
+import re
 import string
 import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import groupby
 from random import Random
 
 from orthoner._language.codes import UNDETERMINED
 from orthoner._text.tokens import tokenize
-from orthoner_train.data.augment.edits import chained, named, regrouped
+from orthoner_train.data.augment.edits import chained, named, regrouped, word_labels
 from orthoner_train.data.augment.names import NamePool
 from orthoner_train.data.examples import Example
+from orthoner_train.data.tags import UNKNOWN
 
 _STOPS = (".", "。", "।")
 _VOWELS, _CONSONANTS = "aeiou", "bdfghjklmnprstwy"
@@ -21,6 +24,8 @@ _CLASS_PREFIXES = {
     "LOC": [*["e"] * 5, "i", "u", "ne", "kwi", "nase", "yase", "wase", "base", "zase", "lase"],
     "ORG": [*["i"] * 6, "ne", "yi", "kwi", "ye", "we", "be", "ze", "le", "se"],
 }
+_PREFIXED = re.compile(r"([A-Za-z][a-z]*)(-?)[A-Z]")
+_PLANTED_SHARE = 0.8
 
 
 def joined(first: Example, second: Example) -> Example:
@@ -76,6 +81,39 @@ def as_xhosa(example: Example, chance: Random) -> Example:
             groups[start] = tokenize((prefix if start else prefix.title()) + hyphen + word).words
     prefixed = regrouped(example, groups)
     return example if prefixed.words == example.words else replace(prefixed, lang="xh")
+
+
+def with_planted_names(example: Example, names: NamePool, chance: Random) -> Example:
+    """Known names in place of capitalised words that nobody could label.
+
+    Without them, all that a model learns of such a language is that its words are no names.
+    """
+    labels, known = word_labels(example), {span.start: span for span in example.spans}
+    parts: list[Example | list[str]] = []
+    for is_unknown, run in groupby(range(len(labels)), lambda at: labels[at] == UNKNOWN):
+        places = list(run)
+        first, words = places[0], example.words[places[0] : places[-1] + 1]
+        spans = [known[at] for at in places if at in known]
+        moved = [span._replace(start=span.start - first, end=span.end - first) for span in spans]
+        is_chosen = is_unknown and chance.random() < _PLANTED_SHARE
+        planted = _name_for(words, example.lang, not first, names, chance) if is_chosen else None
+        parts.append(planted or replace(example, words=words, spans=moved))
+    return chained(example, *parts)
+
+
+def _name_for(
+    words: list[str], lang: str, opens: bool, names: NamePool, chance: Random
+) -> Example | None:
+    """It keeps the words' prefix, and is of a kind that may have it."""
+    prefix, kinds = "", list(_CLASS_PREFIXES) * (not opens and words[0][0].isupper())
+    if lang == "xh":
+        found = _PREFIXED.match("".join(words[:3]) if words[1:2] == ["-"] else words[0])
+        prefix, bare = (found[1] + found[2], found[1].lower()) if found else ("", "")
+        kinds = [kind for kind, own in _CLASS_PREFIXES.items() for each in own if each == bare]
+    label = chance.choice(kinds) if kinds else ""
+    if not (name := label and names.in_latin(label, chance)):
+        return None
+    return named(lang, [*tokenize(prefix + name[0]).words, *name[1:]], label)
 
 
 def ciphered(example: Example, chance: Random) -> Example:

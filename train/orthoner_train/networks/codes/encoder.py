@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from orthoner._base.arrays import starts_of
 from orthoner._model.word_encoder import CODE_SIZE, EPSILON, vector_scale
-from orthoner._model.word_inputs import COUNT_CLASSES, FACTS, SPELLINGS, WordInputs
+from orthoner._model.word_inputs import COUNT_CLASSES, SPELLINGS, Arrays, WordInputs, fact_count
 from orthoner._text.features import SHAPE_CLASSES, SPELLING_COLUMNS
 from orthoner_train.networks.crf import array_of
 from orthoner_train.networks.vectors.encoder import MAX_LANGUAGES
@@ -60,16 +60,16 @@ class Encoder(nn.Module):
     used: Tensor
 
     def __init__(
-        self, recipe: CodesRecipe, pieces: PieceVectors | FixedPieces, spelling_rows: int
+        self, recipe: CodesRecipe, pieces: PieceVectors | FixedPieces, lists: Arrays
     ) -> None:
         super().__init__()
-        self.pieces = pieces
+        self.pieces, spelling_rows = pieces, len(lists["spelling_keys"])
         self.spellings = nn.Parameter(torch.zeros(spelling_rows + 1, recipe.spelling_width))
         self.shapes = nn.Parameter(torch.zeros(SHAPE_CLASSES, recipe.hidden))
         self.counts = nn.Parameter(torch.zeros(COUNT_CLASSES, recipe.hidden))
         self.languages = nn.Parameter(torch.zeros(MAX_LANGUAGES, recipe.hidden))
         nn.init.normal_(self.shapes, std=0.1)
-        widths = _widths(recipe)
+        widths = _widths(recipe, fact_count(lists))
         self.inner = nn.Linear(sum(widths.values()), recipe.hidden)
         self.outer = nn.Linear(recipe.hidden, recipe.code)
         self.register_buffer("used", _used(widths, recipe.without), persistent=False)
@@ -134,13 +134,13 @@ def dropped(values: Tensor, dropout: float) -> Tensor:
     return values * masks[torch.randint(len(masks), values.shape[:-1], device=values.device)]
 
 
-def _widths(recipe: CodesRecipe) -> dict[str, int]:
+def _widths(recipe: CodesRecipe, facts: int) -> dict[str, int]:
     return {
         "vectors": recipe.dimension,
         "pieces": 3 * recipe.piece_width,
         "spelling": SPELLING_COLUMNS * recipe.spelling_width,
         "romanised": (SPELLINGS - SPELLING_COLUMNS) * recipe.spelling_width,
-        "gazetteer": FACTS,
+        "gazetteer": facts,
     }
 
 

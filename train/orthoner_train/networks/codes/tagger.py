@@ -79,7 +79,7 @@ class CodesTagger(Tagger):
         pieces, spellings = (
             words[f"{n}_steps"] * words[f"{n}_step"] for n in ("piece", "spelling")
         )
-        encoder = Encoder(recipe, FixedPieces(torch.from_numpy(pieces)), len(spellings) - 1)
+        encoder = Encoder(recipe, FixedPieces(torch.from_numpy(pieces)), words)
         model = cls(manifest.labels, {manifest.name: reader}, encoder, Vocabulary.of(weights))
         own = weights.arrays(layout.READER_FILE)
         given = {

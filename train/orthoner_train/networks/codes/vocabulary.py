@@ -58,7 +58,7 @@ def new_tagger(
         )
     torch.manual_seed(recipe.seed)
     pieces = PieceVectors(torch.tensor(piece_inputs), encoder.piece_width)
-    words = Encoder(encoder, pieces, len(vocabulary.lists["spelling_keys"]))
+    words = Encoder(encoder, pieces, vocabulary.lists)
     model = CodesTagger(recipe.labels, recipe.readers, words, vocabulary)
     if starts:
         load_starts(model, starts, run)
@@ -72,7 +72,7 @@ def _stored(
     languages = sorted({shard.lang for shard in shards})
     sizes = (encoder.dimension, encoder.source_width, encoder.spelling_rows)
     lists = (encoder.counted_text, encoder.gazetteer, encoder.scripts, encoder.dictionary_of)
-    name = digest(encoder.source, sizes, lists, alignment, languages)
+    name = digest(encoder.source, sizes, lists, alignment, languages, *encoder.lists)
     path = run / f"vocabulary-{name}.safetensors"
     if not path.exists():
         log.info("Building the table, the matrices and the word lists.")
@@ -122,7 +122,8 @@ def _built(
         lang: lexicon.alignments.get(lang, lexicon.alignments["en"]) for lang in languages
     }
     texts = files_by_language(encoder.counted_text, data, ()).values()
-    arrays |= word_facts.word_facts(trained, dictionaries, texts, encoder.gazetteer)
+    lists = [word_facts.names_in(data / each.path, each.columns) for each in encoder.lists]
+    arrays |= word_facts.word_facts(trained, dictionaries, texts, encoder.gazetteer, lists)
     arrays["sounds"] = word_facts.sounds()
     arrays["spelling_keys"] = word_facts.frequent_spellings(
         chain.from_iterable(shards), table, arrays["sounds"], encoder.spelling_rows

@@ -1,5 +1,6 @@
 """The lists that the encoder knows words by: spellings, consonants, and facts about names."""
 
+import csv
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from orthoner._base.errors import SetupError
 from orthoner._base.files import read_lines
 from orthoner._model.vectors.unigram_table import UnigramTable
 from orthoner._model.word_inputs import Arrays, spelling_hashes
@@ -37,6 +39,11 @@ class Fact(IntFlag):
     SEEN_LOWER = auto()
     SEEN_CAPITALISED = auto()
     MOSTLY_CAPITALISED = auto()
+
+
+# Each list of names has two more bits: for a whole name, and for one word of a longer one.
+_FIRST_LIST_BIT = len(Fact)
+_PLACES = Fact.CITY | Fact.LARGE_PLACE
 
 
 def sounds() -> NDArray[np.uint8]:
@@ -73,6 +80,7 @@ def word_facts(
     dictionaries: Mapping[str, list[Pair]],
     texts: Iterable[Path],
     has_gazetteer: bool,
+    lists: Sequence[list[str]],
 ) -> Arrays:
     """`facts` has a first row for the words that `fact_keys` lacks."""
     names = _gazetteer(languages) if has_gazetteer else {}
@@ -81,11 +89,28 @@ def word_facts(
         if english[0].isupper():
             translated[foreign] |= names.get(english, 0) & ~Fact.IN_PLACE | Fact.PROPER_NOUN
     found = [*map(_of_names, (names, translated)), _of_case(texts)]
+    for number, own in enumerate(lists):
+        whole = 1 << _FIRST_LIST_BIT + 2 * number
+        found.append(_of_names(dict.fromkeys(own, whole), whole, 2 * whole))
     keys, flags = map(np.concatenate, zip(*found, strict=True))
     unique, places = np.unique(np.append(keys, -1).astype(np.int32), return_inverse=True)
-    facts = np.zeros(len(unique) + 1, np.uint8)
-    np.bitwise_or.at(facts, places[:-1] + 1, flags.astype(np.uint8))
+    facts = np.zeros(len(unique) + 1, np.uint16 if lists else np.uint8)
+    np.bitwise_or.at(facts, places[:-1] + 1, flags.astype(facts.dtype))
     return {"fact_keys": unique, "facts": facts}
+
+
+def names_in(path: Path, columns: Sequence[str]) -> list[str]:
+    dialect = "excel-tab" if ".tsv" in path.suffixes else "excel"
+    rows = csv.DictReader((line for _, line in read_lines(path)), dialect=dialect, restval="")
+    try:
+        if lacking := [name for name in columns if name not in (rows.fieldnames or ())]:
+            raise SetupError(
+                f"{path} has no column {lacking[0]!r}. Its heading is {rows.fieldnames}: check "
+                "`columns`, and that a .csv file has commas and a .tsv file tabs."
+            )
+        return [name for row in rows for column in columns if (name := row[column].strip())]
+    except csv.Error as error:
+        raise SetupError(f"{path}:{rows.line_num}: {error}. Check that line's quotes.") from error
 
 
 def _gazetteer(languages: Sequence[str]) -> dict[str, int]:
@@ -114,11 +139,14 @@ def _keys(words: Words) -> NDArray[np.int64]:
     return folded(words.normal_forms().lower.hashes()).astype(np.int64)
 
 
-def _of_names(names: Mapping[str, int]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _of_names(
+    names: Mapping[str, int], with_parts: int = _PLACES, part: int = Fact.IN_PLACE
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """A name of one word gives it its flags. The words of one `with_parts` get the flag `part`."""
     batch = TextBatch(list(names) or [""])
     sizes = np.diff(batch.bounds)
     flags = np.array(list(names.values()) or [0], np.int64)
-    in_part = np.where(flags & (Fact.CITY | Fact.LARGE_PLACE), Fact.IN_PLACE, 0)
+    in_part = np.where(flags & with_parts, part, 0)
     own = np.repeat(np.where(sizes == 1, flags, in_part), sizes)
     return _keys(batch.words(np.flatnonzero(own))), own[own > 0]
 
