@@ -35,20 +35,27 @@ def _write_parquet(rows: list[dict[str, Any]], folder: Path) -> Path:
     return folder
 
 
-def _seconds(executors: int, warm: Path, source: Path, target: Path, cores: list[int]) -> float:
-    """On a new cluster. The first job starts Python and loads the model, but shows it no words."""
+def _seconds(
+    executors: int, warm: Path, source: Path, target: Path, cores: list[int]
+) -> list[float]:
+    """Of a job with next to no text, and of the real one, on a new cluster.
+
+    Earlier jobs start Python and load the model, but show it no words.
+    """
+    seconds = []
     options = {"spark.ui.enabled": False, "spark.ui.showConsoleProgress": False}
     builder = SparkSession.builder.master(f"local-cluster[{executors},1,1024]").config(map=options)
     with builder.getOrCreate() as spark:
         for process in psutil.Process().children(recursive=True):
             for thread in process.threads():
                 os.sched_setaffinity(thread.id, cores[:executors])
-        for folder in (warm, warm, source):
+        for folder in (warm, warm, warm, source):
             began, frame = time.perf_counter(), spark.read.parquet(str(folder))
             frame.select("id", tag("text", "lang").alias("ner")).write.parquet(
                 str(target), "overwrite"
             )
-        return time.perf_counter() - began
+            seconds.append(time.perf_counter() - began)
+    return seconds[-2:]
 
 
 def _differing(texts: Texts, target: Path) -> int:
@@ -74,18 +81,23 @@ def main(data: Path, words: int = 1_000_000, repeats: int = 3) -> None:
         source = _write_parquet(list(map(orjson.loads, texts.lines())), folder / "source")
         greetings = [{"id": n, "lang": "en", "text": "Hello from Oslo."} for n in range(_WARM_ROWS)]
         warm = _write_parquet(greetings, folder / "warm")
-        rates = {"`tag`": median(tag_rates(texts, (), repeats))}
+        alone, rows = median(tag_rates(texts, (), repeats)), []
         for title, executors in {"Spark, one executor core": 1, "Spark, two": 2}.items():
-            runs = (_seconds(executors, warm, source, target, cores) for _ in range(repeats))
-            rates[title] = texts.total / median(runs)
+            runs = [_seconds(executors, warm, source, target, cores) for _ in range(repeats)]
+            rates = (
+                texts.total / median(whole - fixed for fixed, whole in runs),
+                texts.total / median(whole for _, whole in runs),
+            )
+            rows.append([title, *(f"{each:,.0f}, {each / alone:.0%}" for each in rates)])
         differing = _differing(texts, target)
     print(
         f"{texts.total:,} words in paragraphs, from Parquet to Parquet on a local cluster, which "
-        "shares its executors' cores with the driver. Start-up is left out, and the word cache "
-        f"starts empty. Medians of {repeats}. {differing} documents get other spans than `tag`'s.\n"
+        "shares its executors' cores with the driver. The word cache starts empty. As `tag`'s "
+        "start-up is left out, the first figure leaves out what a job takes with next to no text. "
+        f"Medians of {repeats}. {differing} documents get other spans than `tag`'s.\n"
     )
-    rows = [[name, f"{rate:,.0f}", f"{rate / rates['`tag`']:.0%}"] for name, rate in rates.items()]
-    print_table(["System", "Words a second", "Of `tag`"], rows)
+    heading = ["Words a second, and share of `tag`'s", "The text alone", "The whole job"]
+    print_table(heading, [["`tag`", f"{alone:,.0f}", ""], *rows])
 
 
 if __name__ == "__main__":

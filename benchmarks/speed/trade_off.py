@@ -3,7 +3,6 @@
 import subprocess
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -18,14 +17,17 @@ from benchmarks.peers import bert, spacy_command
 from benchmarks.speed.files import tag_rates
 from benchmarks.speed.texts import Texts
 from benchmarks.tables import print_table
+from orthoner._model.folder import LARGE_MODEL, SMALL_MODEL, XL_MODEL
 
 _OTHER_CORPORA = ("smartdata", "fenec", "kpwr", "nerel")  # unseen, and in spaCy's languages
-_ENGLISH_STRIDE = 4  # The transformer takes minutes even so.
+_SENTENCES = 500  # of each file. The transformers take minutes even so.
+_SLOW_WORDS = 10_000  # on which a transformer is timed
 _MILLION_AN_HOUR = 1e6 * 200 / 3600  # in words a second
-_OURS: dict[str, dict[str, str | bool]] = {
-    "multilingual-small": {},
-    "With --cascade": {"cascade": True},
-    "multilingual-large": {"model": "multilingual-large"},
+_OURS: dict[str, dict[str, str]] = {
+    SMALL_MODEL: {},
+    LARGE_MODEL: {"model": LARGE_MODEL},
+    "The cascade with XL": {"second_model": XL_MODEL},
+    XL_MODEL: {"model": XL_MODEL},
 }
 
 
@@ -36,9 +38,11 @@ class Point(NamedTuple):
 
 
 def trade_off(data: Path, texts: Texts, spacy_rate: float, small_rate: float, plot: Path) -> None:
-    [news] = described_sets(data, corpus="worldwide")
-    news = replace(news, texts=news.texts[::_ENGLISH_STRIDE], spans=news.spans[::_ENGLISH_STRIDE])
-    others = [each for corpus in _OTHER_CORPORA for each in described_sets(data, corpus=corpus)]
+    news, *others = (
+        each.sampled(_SENTENCES)
+        for corpus in ("worldwide", *_OTHER_CORPORA)
+        for each in described_sets(data, corpus=corpus)
+    )
 
     def point(rate: float, tagged: Callable[[DescribedSet], list[Entities]]) -> Point:
         english, *rest = (each.judged(tagged(each)).f1() for each in (news, *others))
@@ -46,12 +50,18 @@ def trade_off(data: Path, texts: Texts, spacy_rate: float, small_rate: float, pl
 
     points = {}
     for name, own in _OURS.items():
-        flags = [f"--{key}" if value is True else f"--{key}={value}" for key, value in own.items()]
-        rate = tag_rates(texts, flags, 1)[0] if own else small_rate
+        flags = [f"--{key.replace('_', '-')}={value}" for key, value in own.items()]
+        timed = texts.start(_SLOW_WORDS) if XL_MODEL in own.values() else texts
+        rate = tag_rates(timed, flags, 1)[0] if own else small_rate
         pipeline = pipeline_for(**{"model": ""} | own)
         points[name] = point(rate, partial(DescribedSet.tagged, pipeline=pipeline))
     points["spaCy xx_ent_wiki_sm"] = point(spacy_rate, _by_spacy)
     points[bert.NAME] = _bert_point(news)
+    print(
+        f"F1 is on at most {_SENTENCES} sentences of corpora that no system was trained on: "
+        "English news, and the mean of German, French, Polish and Russian. `Cores` tag a million "
+        "paragraphs an hour.\n"
+    )
     print_table(
         ["System", "Words a second", "Times spaCy", "Cores", "English news", "Four others"],
         [[name, *_cells(each, spacy_rate)] for name, each in points.items()],

@@ -23,7 +23,7 @@ from orthoner._pipeline.settings import PipelineSettings
 from orthoner._text.offsets import OffsetUnit
 from orthoner._text.plain import Markup
 
-_BATCH_DOCUMENTS = 500
+_BATCH_DOCUMENTS = 2000
 _SHARED_PIPELINES = 4
 
 File = str | os.PathLike[str] | None

@@ -9,7 +9,7 @@ from orthoner._messages.documents import Decoder, Document, DocumentId
 from orthoner._transport.registry.codecs import decoder_of
 from orthoner._transport.transport import Record
 
-_BATCH_ITEMS = 500
+_BATCH_ITEMS = 2000  # Sentences then fill the chunks that a network reads.
 _BATCH_BYTES = 1024 * 1024
 
 
