@@ -46,6 +46,7 @@ def test_a_worker_on_triton_gives_the_in_process_entities(linux, topics, start_w
         ["PER", "LOC"],
         ["PER", "LOC"],
     ]
+    assert here[2]["entities"][1]["text"] == "上海", "The base has one piece for 'in Shanghai'."
 
 
 @needs_data

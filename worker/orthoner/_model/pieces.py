@@ -20,6 +20,10 @@ _NO_SPACE = regex.compile(
     rf""" (?=[{_UNSPACED}{_JOINING})\]}}»”.,;:!?%…،؛؟۔।።፣])|"""
     r"""(?<=\p{Hebrew}) (?=["״] \p{Hebrew}\b)|(?<=\p{Hebrew} ["״]) (?=\p{Hebrew}\b)"""
 )
+# XLM-R has each of these as one piece, from which a model cannot tell where the name is.
+_CUTS = """在|中国 在|北京 在|上海 在|香港 在|台灣 在|美国 在|美國 在|日本 的|中国 是|中国 对|中国
+与|中国 中国|的 美国|的 台灣|的 日本|的 日本|の 日本|で"""
+_PLACES_WITH_PARTICLE = {each.replace("|", ""): each.split("|") for each in _CUTS.split()}
 
 
 class Pieces(NamedTuple):
@@ -38,6 +42,11 @@ def pieces_of(tokenizer: "Tokenizer", words: Sequence[str]) -> Pieces:
     encoded = tokenizer.encode(_NO_SPACE.sub("", spaced), add_special_tokens=False)
     if not encoded.ids:  # Only characters that the tokenizer drops.
         encoded = tokenizer.encode("?", add_special_tokens=False)
-    piece_starts = [start for start, _ in encoded.offsets]
+    ids, piece_starts = encoded.ids, [start for start, _ in encoded.offsets]
+    for at, piece in reversed(list(enumerate(encoded.tokens))):
+        parts = _PLACES_WITH_PARTICLE.get(piece)
+        if parts and None not in (own := list(map(tokenizer.token_to_id, parts))):
+            ids[at : at + 1] = own
+            piece_starts.insert(at + 1, piece_starts[at] + len(parts[0]))
     firsts = (np.searchsorted(piece_starts, starts, side="right") - 1).clip(min=0)
-    return Pieces(np.array(encoded.ids), firsts, np.diff(firsts, prepend=-1) == 0)
+    return Pieces(np.array(ids), firsts, np.diff(firsts, prepend=-1) == 0)
