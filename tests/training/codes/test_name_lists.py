@@ -14,7 +14,7 @@ from orthoner_train.training import Training
 def test_listed_words_have_facts_of_their_own_in_training_and_in_serving(
     data, recipe_with, tmp_path
 ):
-    (tmp_path / "firms.csv").write_text('id,name\n1,Acme\n2,"Globex, Holdings"\n3\n')
+    (tmp_path / "firms.csv").write_text('id,name\n1,Acme\n2,"Globex, Holdings"\n3,\n')
     lists = f'lists = [{{ path = "{tmp_path}/firms.csv", columns = ["name"] }}]'
     model = Training(recipe_with("code = 14", f"code = 14\n{lists}"), data, tmp_path).model
     words, _, rows = model.look_up([Example("en", ["Acme", "Globex", "Acmes", "Initech"], [])])
@@ -24,7 +24,8 @@ def test_listed_words_have_facts_of_their_own_in_training_and_in_serving(
     assert served == pytest.approx(model.encoder(words).detach().numpy(), abs=0.08)
 
 
-def test_a_list_without_the_column_is_refused(tmp_path):
-    (tmp_path / "firms.csv").write_text("id;name\n1;Acme\n")
-    with pytest.raises(SetupError, match=r"no column 'name'.*commas"):
-        names_in(tmp_path / "firms.csv", ["name"])
+def test_a_list_is_read_as_a_spreadsheet_saves_it_and_must_have_its_columns(tmp_path):
+    (path := tmp_path / "firms.csv").write_text('Our firms\nID;Name\n1;"Acme\nCorp"\n')
+    assert names_in(path, ["name"]) == ["Acme Corp"]
+    with pytest.raises(SetupError, match="no column 'alias'"):
+        names_in(path, ["name", "alias"])

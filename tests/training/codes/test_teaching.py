@@ -86,7 +86,7 @@ def test_the_minutes_count_over_all_runs(tmp_path, monkeypatch):
 
     def label(lang, sentences):
         now[0] += len(sentences)
-        return [[(0, 8, lang, 1.0)] for _ in sentences]
+        return [[text.Guess(0, 8, lang, 1.0)] for _ in sentences]
 
     monkeypatch.setattr(text.time, "monotonic", lambda: now[0])
     done = [text.labelled(lines, "", label, tmp_path / "a.tsv", minutes) for minutes in (1, 1, 2)]

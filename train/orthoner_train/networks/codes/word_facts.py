@@ -1,6 +1,5 @@
 """The lists that the encoder knows words by: spellings, consonants, and facts about names."""
 
-import csv
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,6 +12,9 @@ from numpy.typing import NDArray
 
 from orthoner._base.errors import SetupError
 from orthoner._base.files import read_lines
+from orthoner._data.sources.headings import Headings
+from orthoner._data.sources.spreadsheet import find_header, read_rows
+from orthoner._messages.documents import Decoder
 from orthoner._model.vectors.unigram_table import UnigramTable
 from orthoner._model.word_inputs import Arrays, spelling_hashes
 from orthoner._text.batch import TextBatch
@@ -100,17 +102,14 @@ def word_facts(
 
 
 def names_in(path: Path, columns: Sequence[str]) -> list[str]:
-    dialect = "excel-tab" if ".tsv" in path.suffixes else "excel"
-    rows = csv.DictReader((line for _, line in read_lines(path)), dialect=dialect, restval="")
-    try:
-        if lacking := [name for name in columns if name not in (rows.fieldnames or ())]:
-            raise SetupError(
-                f"{path} has no column {lacking[0]!r}. Its heading is {rows.fieldnames}: check "
-                "`columns`, and that a .csv file has commas and a .tsv file tabs."
-            )
-        return [name for row in rows for column in columns if (name := row[column].strip())]
-    except csv.Error as error:
-        raise SetupError(f"{path}:{rows.line_num}: {error}. Check that line's quotes.") from error
+    lines = [(number, f"{line}\n") for number, line in read_lines(path)]
+    head = [line for _, line in lines]
+    header = find_header(path, head, Headings(Decoder(text_field=",".join(columns))))
+    if lacking := [name for name in columns if not header or name not in header.columns]:
+        raise SetupError(f"{path} has no column {lacking[0]!r}. Check its heading, and `columns`.")
+    assert header
+    rows = (row for _, row in read_rows(path, header, head, lines))
+    return [name for row in rows for each in columns if (name := " ".join(row[each].split()))]
 
 
 def _gazetteer(languages: Sequence[str]) -> dict[str, int]:
