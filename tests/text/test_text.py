@@ -161,6 +161,7 @@ def test_shapes(word, shape):
         ("It rains. We stay!", ["It rains .", "We stay !"]),
         ("in New\r\nYork today", ["in New York today"]),
         ("Title\r\n\r\nBody", ["Title", "Body"]),
+        ("MOSCOW — Russia and Chad — two", ["MOSCOW —", "Russia and Chad — two"]),
         ("Prof. J. Roe of St. Louis", ["Prof . J . Roe of St . Louis"]),
         ("下雨了。他走了", ["下 雨 了 。", "他 走 了"]),
         ("هل وصل؟ نعم", ["هل وصل ؟", "نعم"]),

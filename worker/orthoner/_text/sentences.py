@@ -12,10 +12,11 @@ from orthoner._text.tokens import Tokens
 
 # It opens with one set of characters, which `re` skips to quickly.
 _POSSIBLE_END = re.compile(
-    rf"""[{STOPS}{UNSPACED_STOPS}\t\f\u2029](?:
+    rf"""[{STOPS}{UNSPACED_STOPS}\t\f\u2029\u2014](?:
         (?<=[{STOPS}]) ["'\u201c\u201d\u2019\u00bb)\]]{{0,3}}(?=\s)
       | (?<=[{UNSPACED_STOPS}]) [\u300d\u300f\u201d\uff09]{{0,3}}
       | (?<=[\f\u2029]) | (?<=[^\n\r\t]\t)  # A tab that opens a line only indents it.
+      | (?<=[A-Z]{{4}}\ \u2014)(?=\s)  # A dateline: a place in capitals, and a dash.
     )""",
     re.VERBOSE,
 )
