@@ -99,7 +99,7 @@ def pipeline_for(model: str, **settings: Any) -> Pipeline:
 
 
 def unfamiliar_sets(data: Path, part: str = "test") -> list[DescribedSet]:
-    """Of the corpora that no shipped model was trained on. Version 1 of two was, on Tweebank."""
+    """Of the corpora that no model was trained on. Tweebank is left out: version 1 saw it."""
     sets = described_sets(data, part)
     return [each for each in sets if each.role == "measure" and each.corpus != "tweebank"]
 

@@ -38,7 +38,7 @@ def wheel(folder):
     assert path.stat().st_size < 100_000_000
     assert max(sizes.values()) < 50_000_000
     for model in ("multilingual-small", "multilingual-large"):
-        assert f"orthoner/_bundled/model_repo/{model}/1/model.pt" in sizes
+        assert f"orthoner/_bundled/model_repo/{model}/2/model.pt" in sizes
     assert {
         "orthoner/_bundled/deploy/kafka/pom.xml",
         "orthoner/schemas/result.avsc",
@@ -83,7 +83,7 @@ def assert_tags_links_redacts_and_works(program, kafka, folder):
 
     flags = ("--link", "--redact", "personal", "--model", "multilingual-large")
     result = orjson.loads(run(program, "tag", "-", *flags, input=LINE, env=variables, cwd=home))
-    assert result["model"] == "multilingual-large:1"
+    assert result["model"] == "multilingual-large:2"
     assert result["redacted"] == "It is raining in Lisbon. Write to [EMAIL]."
     assert result["entities"][0]["id"] == "geonames:2267057"
     assert list(home.iterdir()) == []

@@ -15,12 +15,20 @@ from tests.support import run_cli
 
 
 def test_in_process_it_is_the_small_model(tagger):
-    assert tagger.tag(["Rain."])[0]["model"] == "multilingual-small:1"
+    assert tagger.tag(["Rain."])[0]["model"] == "multilingual-small:2"
 
 
-@pytest.mark.parametrize("name", ["multilingual", "multilingual:1"])
-def test_the_model_that_no_longer_ships_is_refused_with_the_upgrade_step(name):
-    with pytest.raises(orthoner.SetupError, match=r"no longer ships.*Use multilingual-small"):
+@pytest.mark.parametrize(
+    ("name", "step"),
+    [
+        ("multilingual", "Use multilingual-small"),
+        ("multilingual:1", "Use multilingual-small"),
+        ("multilingual-small:1", "Leave out `:1`"),
+        ("multilingual-large:1", "copy model_repo/multilingual-small/1 and"),
+    ],
+)
+def test_a_model_that_no_longer_ships_is_refused_with_the_upgrade_step(name, step):
+    with pytest.raises(orthoner.SetupError, match=f"no longer ships.*{step}"):
         orthoner.load(name)
 
 
@@ -33,8 +41,8 @@ def test_a_users_own_copy_of_it_opens_by_name_and_is_not_the_default(toy, tmp_pa
 
 def test_with_triton_it_is_the_best_that_the_server_holds(triton):
     done = run_cli("tag", "-", "--triton", triton, stdin=document("a"))
-    assert orjson.loads(done.stdout)["model"] == "multilingual-large:1"
-    assert "Using multilingual-large:1" in done.stderr
+    assert orjson.loads(done.stdout)["model"] == "multilingual-large:2"
+    assert "Using multilingual-large:2" in done.stderr
 
 
 def test_a_worker_waits_for_a_server_that_holds_only_the_small_model(
@@ -48,4 +56,4 @@ def test_a_worker_waits_for_a_server_that_holds_only_the_small_model(
         server.ready()
         topics.publish([document("a")])
         topics.wait_until_committed(worker)
-    assert [result["model"] for result in results(topics)] == ["multilingual-small:1"]
+    assert [result["model"] for result in results(topics)] == ["multilingual-small:2"]

@@ -79,11 +79,13 @@ def test_the_torchscript_keeps_requests_apart_or_refuses_them(name, repository):
 def test_on_triton_a_faulty_request_leaves_the_others_right(linux, name, request):
     is_shipped = name == LARGE_MODEL
     address = request.getfixturevalue("triton" if is_shipped else "repository_triton")
-    sound, unmarked = requests_for(ModelFolder.open(name if is_shipped else OLDER / name))
+    folder = ModelFolder.open(name if is_shipped else OLDER / name)
+    sound, unmarked = requests_for(folder)
+    served = ServedModel(name, str(folder.manifest.version))
     with closing(TritonChannel(ModelSettings(triton=address))) as channel:
 
         def send(codes):
-            return channel.send(infer_request(ServedModel(name, "1"), {INPUT_NAME: codes[None]}))
+            return channel.send(infer_request(served, {INPUT_NAME: codes[None]}))
 
         alone = send(sound).result().as_numpy(OUTPUT_NAME)
         calls = [send(each) for each in [sound, unmarked, sound, sound[:0]] * 15]

@@ -66,7 +66,7 @@ def test_a_model_that_is_loading_is_waited_for_and_an_absent_one_is_not(linux, t
         tritonclient.grpc.InferenceServerClient(server.ready().address) as client,
         ThreadPoolExecutor(1) as background,
     ):
-        with pytest.raises(SetupError, match=r"serves none of .*multilingual-large version 1"):
+        with pytest.raises(SetupError, match=r"serves none of .*multilingual-large version 2"):
             orthoner.load(triton=server.address)
 
         def states():
@@ -78,15 +78,15 @@ def test_a_model_that_is_loading_is_waited_for_and_an_absent_one_is_not(linux, t
             orthoner.load(triton=server.address)
         loading.result()
         with orthoner.load(triton=server.address) as tagger:
-            assert tagger.tag(["Rain."])[0]["model"] == f"{SMALL}:1"
+            assert tagger.tag(["Rain."])[0]["model"] == f"{SMALL}:2"
 
         client.unload_model(SMALL)
         wait_until(lambda: "UNAVAILABLE" in states(), server)
-        with pytest.raises(SetupError, match=f"must serve {SMALL} version 1"):
+        with pytest.raises(SetupError, match=f"must serve {SMALL} version 2"):
             orthoner.load(SMALL, triton=server.address)
 
 
 def test_doctor_says_where_the_model_runs(triton):
     printed = " ".join(run_cli("doctor", "--triton", triton).stdout.split())
-    assert "serves multilingual-large:1 on the CPU" in printed
+    assert "serves multilingual-large:2 on the CPU" in printed
     assert "Give Triton a GPU" in printed

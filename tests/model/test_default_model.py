@@ -45,7 +45,7 @@ def test_a_newer_local_version_does_not_hide_the_bundled_one(tmp_path, monkeypat
     (local / "manifest.json").touch()
     monkeypatch.chdir(tmp_path)
     assert find_model("multilingual-small").resolve() == local.resolve()
-    assert find_model("multilingual-small:1").name == "1"
+    assert find_model("multilingual-small:2").name == "2"
 
 
 @pytest.mark.parametrize("model", ["multilingual-small", "multilingual-large"])

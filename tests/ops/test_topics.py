@@ -201,7 +201,7 @@ def test_a_corpus_scores_the_same_from_a_file_a_topic_and_a_workers_results(
 def test_a_bad_record_on_a_topic_is_counted_and_named(topics, cli):
     topics.publish([document("a", RAIN), b"[]"])
     done = cli(
-        "compare", "multilingual-small", "multilingual-small:1", f"topic:{topics.input}", "--json"
+        "compare", "multilingual-small", "multilingual-small:2", f"topic:{topics.input}", "--json"
     )
     comparison = orjson.loads(done.stdout)
     assert (comparison["identical_documents"], comparison["skipped"]) == (

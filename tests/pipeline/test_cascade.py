@@ -23,7 +23,7 @@ TEXTS = [
     "Die Gruppe Nordlicht Vier spielt mit Hansa Blau im Alten Speicher am Markt.",
     "Nothing happened. " * 3 + "Marie Curie and Pierre Curie of Radium House, " * 30,
 ]
-BOTH = "multilingual-small:1+multilingual-large:1"
+BOTH = "multilingual-small:2+multilingual-large:2"
 
 
 class HesitantEngine(ScriptedEngine):

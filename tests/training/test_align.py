@@ -165,11 +165,11 @@ def test_the_default_model_is_extended_offline_and_its_other_languages_stay(tmp_
     )
     (tmp_path / "fo.tsv").write_text("".join(f"{w}\t{w}ur\n" for w in words if w.isalpha()))
     done = CliRunner().invoke(app, ["align", "add", "--lang", "fo", "--dictionary", "fo.tsv"])
-    assert done.stdout == f"model_repo/{SMALL_MODEL}/2\n"
+    assert done.stdout == f"model_repo/{SMALL_MODEL}/3\n"
     *after, aligned = orthoner.load().tag(documents + faroese)
     assert (unaligned["aligned"], aligned["aligned"]) == (False, True)
     assert all(each["entities"] for each in before)
-    assert after == [each | {"model": f"{SMALL_MODEL}:2"} for each in before]
+    assert after == [each | {"model": f"{SMALL_MODEL}:3"} for each in before]
 
 
 def test_a_recipe_takes_published_matrices(world, aligner, pairs, tmp_path):

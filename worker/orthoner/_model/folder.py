@@ -73,6 +73,12 @@ def find_model(model: str | os.PathLike[str]) -> Path:
             "the default and more accurate. To keep the old one, copy model_repo/multilingual from "
             "release 0.1.0 into ./model_repo."
         )
+    if name in (SMALL_MODEL, LARGE_MODEL) and version == "1":
+        raise SetupError(
+            f"{spec} no longer ships with orthoner. Leave out `:1` for the newest version. To keep "
+            f"the old one, copy model_repo/{SMALL_MODEL}/1 and model_repo/{LARGE_MODEL}/1 from "
+            "release 0.1.0 to the same places in this folder."
+        )
     if others:
         raise SetupError(f"{name} has no version {version}. Choose from {sorted(others)}.")
     raise SetupError(
