@@ -44,8 +44,9 @@ def pieces_of(tokenizer: "Tokenizer", words: Sequence[str]) -> Pieces:
         encoded = tokenizer.encode("?", add_special_tokens=False)
     ids, piece_starts = encoded.ids, [start for start, _ in encoded.offsets]
     for at, piece in reversed(list(enumerate(encoded.tokens))):
-        parts = _PLACES_WITH_PARTICLE.get(piece)
-        if parts and None not in (own := list(map(tokenizer.token_to_id, parts))):
+        parts = _PLACES_WITH_PARTICLE.get(piece, [])
+        own = [number for number in map(tokenizer.token_to_id, parts) if number is not None]
+        if len(own) == 2:
             ids[at : at + 1] = own
             piece_starts.insert(at + 1, piece_starts[at] + len(parts[0]))
     firsts = (np.searchsorted(piece_starts, starts, side="right") - 1).clip(min=0)
