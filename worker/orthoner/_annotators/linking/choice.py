@@ -20,7 +20,7 @@ Numbers = NDArray[np.float64]
 
 _LEAST_CHANCE = 0.55
 # The weights are from local news, where Paris is often in Texas. Elsewhere it seldom is.
-_LEAST_AGAINST_CITY, _LEAST_AGAINST_COUNTRY = 0.8, 0.9
+_LEAST_AGAINST_CITY, _LEAST_AGAINST_COUNTRY, _LEAST_FOR_CITY = 0.8, 0.9, 0.5
 _FAMOUS_SIZE, _LARGE_SIZE, _CITY_SIZE, _SLIGHT_DOUBT = 6 * SCALE, 5.7 * SCALE, 4.8 * SCALE, 0.3
 WEIGHTS = {
     # The place and its name
@@ -117,9 +117,8 @@ class Options:
         against = np.select([is_country, is_city], [_LEAST_AGAINST_COUNTRY, _LEAST_AGAINST_CITY])
         against *= (self._fixed["doubt"] <= _SLIGHT_DOUBT) & (self.rows > 0)
         least = np.maximum.reduceat(against, self._firsts).clip(_LEAST_CHANCE)[self.questions]
-        return np.where(
-            is_country | is_city | (self._town_sizes >= _LARGE_SIZE), _LEAST_CHANCE, least
-        )
+        is_large = is_country | (self._town_sizes >= _LARGE_SIZE)
+        return np.select([is_city, is_large], [_LEAST_FOR_CITY, _LEAST_CHANCE], least)
 
     def _of_places(self) -> dict[str, Numbers]:
         places, kinds = self._places, (Kind.CONTINENT, Kind.COUNTRY, Kind.REGION, Kind.COUNTY)
