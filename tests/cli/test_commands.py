@@ -1,6 +1,9 @@
 """The commands and the Python API, with the default model."""
 
 import gzip
+import os
+import select
+import signal
 import subprocess
 import sys
 
@@ -34,6 +37,20 @@ def test_tag_answers_each_line_in_order_and_fails_at_the_end(tagger):
         (9, "invalid_document"),
     ]
     assert (last["id"], done.returncode) == (6, 1)
+
+
+@pytest.mark.parametrize("command", ["tag", "replay"])
+def test_a_pause_cuts_no_output_where_python_is_unbuffered(command, tagger, tmp_path):
+    document = {"id": 1, "text": f"{RAIN} " * 3000, "lang": "en"}
+    (path := tmp_path / "long.jsonl").write_bytes(orjson.dumps(document))
+    environment = os.environ | {"PYTHONUNBUFFERED": "1"}
+    arguments = [*ORTHONER, command, path, *(["--to", "-"] if command == "replay" else [])]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, env=environment) as running:
+        select.select([running.stdout], [], [])  # It now waits for room in the pipe.
+        running.send_signal(signal.SIGSTOP)
+        os.waitpid(running.pid, os.WUNTRACED)
+        running.send_signal(signal.SIGCONT)
+        assert orjson.loads(running.stdout.read()) == tagger.tag([document])[0]
 
 
 def test_letters_that_the_terminal_lacks_are_escaped():

@@ -93,6 +93,10 @@ def main() -> None:
     if sys.stdout is None:
         sys.exit("Error: standard output is closed. To discard the output, send it to /dev/null.")
     if isinstance(sys.stdout, io.TextIOWrapper):
+        if isinstance(sys.stdout.buffer, io.RawIOBase):
+            # Under PYTHONUNBUFFERED, the rest of a write that a signal cuts short would be lost.
+            number, encoding = sys.stdout.fileno(), sys.stdout.encoding
+            sys.stdout = open(number, "w", 1, encoding, closefd=False)  # noqa: SIM115
         sys.stdout.reconfigure(errors="backslashreplace")  # Few locales can show every script.
     _keep_only("".join(sys.argv[1:2]))
     try:
