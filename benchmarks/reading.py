@@ -129,16 +129,21 @@ def print_forms(data: Path, model: str, part: str, most: int) -> None:
         worst = sets[changes.index(min(changes))]
         loss = f"{min(changes):+.4f} ({worst.corpus}, {worst.lang})" if any(changes) else ""
         rows.append([name, f"{fmean(scores):.4f}", f"{fmean(changes):+.4f}", loss])
-    print_table(["Form", f"Mean F1 of {len(sets)} {part} files", "Change", "Worst file"], rows)
+    print(
+        "Entity F1 over PER, LOC and ORG, when the same sentences come in other forms. Each has "
+        f"the first {most} sentences of each of {len(sets)} {part} files, {_SENTENCES_A_PAGE} to a "
+        "document, without consistency.\n"
+    )
+    print_table(["Form", "Mean F1", "Change", "Worst file"], rows)
 
 
 def print_consistency(data: Path, model: str) -> None:
     sets = list(documents(data))
     without, with_it = (_scores(model, sets, consistency=choice) for choice in (False, True))
-    names = [*(f"{each.corpus}, {each.lang}" for each in sets), "Mean"]
-    pairs = zip(names, [*without, fmean(without)], [*with_it, fmean(with_it)], strict=True)
-    rows = ([name, f"{old:.4f}", f"{new:.4f}", f"{new - old:+.4f}"] for name, old, new in pairs)
-    print_table(["Dev documents", "Without consistency", "With it", "Change"], rows)
+    print(
+        f"On the {len(sets)} dev files that mark documents, consistency takes the mean F1 from "
+        f"{fmean(without):.3f} to {fmean(with_it):.3f}. Its thresholds were chosen on these files."
+    )
 
 
 def main(data: Path, model: str = "", part: str = "test", sentences: int = 200) -> None:

@@ -11,23 +11,23 @@ pytestmark = [needs_data, pytest.mark.slow]
 
 MARGIN = 0.02
 MEASURED_F1 = {  # of the small model and the large one
-    "wikineural/de-test.tsv.gz": (0.896, 0.898),
-    "wikineural/en-test.tsv.gz": (0.825, 0.829),
-    "wikineural/es-test.tsv.gz": (0.913, 0.912),
-    "wikineural/fr-test.tsv.gz": (0.879, 0.883),
-    "wikineural/it-test.tsv.gz": (0.868, 0.868),
-    "wikineural/nl-test.tsv.gz": (0.917, 0.919),
-    "wikineural/pl-test.tsv.gz": (0.874, 0.876),
-    "wikineural/pt-test.tsv.gz": (0.926, 0.929),
-    "wikineural/ru-test.tsv.gz": (0.760, 0.764),
-    "wikigold/en-test.txt.gz": (0.777, 0.781),
-    "germeval/de-test.tsv.gz": (0.762, 0.767),
-    "uner/en-test.iob2.gz": (0.754, 0.752),
-    "uner/da-test.iob2.gz": (0.792, 0.788),
-    "uner/zh-test.iob2.gz": (0.704, 0.714),
-    "anercorp/ar-test.txt.gz": (0.716, 0.718),
-    "masakhaner/sw-test.txt.gz": (0.751, 0.767),
-    "wikiner/en-test.txt.gz": (0.814, 0.819),
+    "wikineural/de-test.tsv.gz": (0.913, 0.915),
+    "wikineural/en-test.tsv.gz": (0.844, 0.845),
+    "wikineural/es-test.tsv.gz": (0.921, 0.922),
+    "wikineural/fr-test.tsv.gz": (0.868, 0.873),
+    "wikineural/it-test.tsv.gz": (0.883, 0.884),
+    "wikineural/nl-test.tsv.gz": (0.933, 0.933),
+    "wikineural/pl-test.tsv.gz": (0.883, 0.882),
+    "wikineural/pt-test.tsv.gz": (0.935, 0.935),
+    "wikineural/ru-test.tsv.gz": (0.763, 0.763),
+    "wikigold/en-test.txt.gz": (0.796, 0.796),
+    "germeval/de-test.tsv.gz": (0.777, 0.787),
+    "uner/en-test.iob2.gz": (0.735, 0.738),
+    "uner/da-test.iob2.gz": (0.810, 0.807),
+    "uner/zh-test.iob2.gz": (0.735, 0.737),
+    "anercorp/ar-test.txt.gz": (0.723, 0.728),
+    "masakhaner/sw-test.txt.gz": (0.807, 0.819),
+    "wikiner/en-test.txt.gz": (0.812, 0.814),
 }
 
 
@@ -51,7 +51,7 @@ def test_f1_on_a_familiar_corpus_is_near_the_measured_figure(pipelines, corpus):
 
 
 @pytest.mark.parametrize(
-    ("model", "mean", "english_news"), [(SMALL_MODEL, 0.644, 0.714), (LARGE_MODEL, 0.649, 0.716)]
+    ("model", "mean", "english_news"), [(SMALL_MODEL, 0.669, 0.718), (LARGE_MODEL, 0.673, 0.725)]
 )
 def test_f1_on_unfamiliar_corpora_is_near_the_measured_figure(
     pipelines, unfamiliar, model, mean, english_news

@@ -12,7 +12,7 @@ pytestmark = [pytest.mark.slow, needs_data]
 
 def test_most_places_of_local_news_get_their_id_and_few_another():
     counts = verdicts(articles(DATA, "lgl")[SCORED], has_id)
-    assert counts["right"] >= 0.555 * counts.total()
+    assert counts["right"] >= 0.565 * counts.total()
     assert counts["wrong"] <= 0.07 * (counts["right"] + counts["wrong"])
 
 

@@ -143,7 +143,7 @@ def test_in_a_language_without_evidence_capitals_mark_names():
         ("en", "Please see INC0012346, ⟦Anna Berg⟧ cannot log in."),
         ("en", "⟦Sarah Connor⟧ is ⟦sconnor⟧ here and /u/⟦connorsarah⟧ there."),
         ("de", 'Antwort der API: {"kunde":"⟦J\\u00fcrgen M\\u00fcller⟧","tarif":"basis"}'),
-        ("ar", "مرحبا، أنا ⟦خالد العتيبي⟧ وبريدي لا يعمل"),
+        ("ar", "مرحبا، أنا ⟦خالد العتيبي⟧ ونسيت كلمة المرور"),
     ],
 )
 def test_with_the_default_model(tagger, lang, marked):
