@@ -45,7 +45,7 @@ MAIN = [
     "anercorp/ar-test.txt.gz",
     "masakhaner/sw-test.txt.gz",
 ]
-_SHARES = (0.2, 0.3, 0.4)
+_SHARES = (0.25, 0.4)
 
 
 @dataclass(frozen=True)
