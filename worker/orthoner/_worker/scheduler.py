@@ -1,14 +1,13 @@
 """Time and threads, as the worker's loop sees them. A simulation supplies its own."""
 
-import queue
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from typing import Protocol, TypeVar
 
 from orthoner._base.background import Background
+from orthoner._base.wakeup import Wakeup
 
 T = TypeVar("T")
 
@@ -35,7 +34,7 @@ class ThreadScheduler:
 
     def __init__(self) -> None:
         self._threads: dict[str, Background] = defaultdict(Background)
-        self._wakeups = queue.SimpleQueue[None]()
+        self._wakeup = Wakeup()
 
     def now(self) -> float:
         return time.monotonic()
@@ -46,13 +45,10 @@ class ThreadScheduler:
         return job
 
     def wait(self, seconds: float) -> None:
-        with suppress(queue.Empty):
-            self._wakeups.get(timeout=max(seconds, 0))
-        while not self._wakeups.empty():
-            self._wakeups.get()
+        self._wakeup.wait(seconds)
 
     def wake(self) -> None:
-        self._wakeups.put(None)
+        self._wakeup.wake()
 
     def close(self) -> None:
         for thread in self._threads.values():
