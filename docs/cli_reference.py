@@ -23,7 +23,6 @@ order of precedence: `--dead-letter`, `ORTHONER_DEAD_LETTER`, and `dead-letter` 
 One file can serve all commands. It may say `format = 1`.
 """
 _PIPELINE = [str(each.__doc__) for each in PipelineSettings().groups()]
-_GROUP_OF = {name: each for each in Settings.__subclasses__() for name in each.__struct_fields__}
 
 
 def commands_of(group: Any, name: str) -> Iterator[tuple[str, Any]]:
@@ -32,6 +31,13 @@ def commands_of(group: Any, name: str) -> Iterator[tuple[str, Any]]:
             yield from commands_of(command, f"{name} {own}")
         else:
             yield f"{name} {own}", command
+
+
+def _groups_by_field(command: Any) -> dict[str, type[Settings]]:
+    """A name that two groups have belongs to the one of which the command takes more."""
+    own = {parameter.name for parameter in command.params}
+    groups = sorted(Settings.__subclasses__(), key=lambda e: len(own & {*e.__struct_fields__}))
+    return {name: each for each in groups for name in each.__struct_fields__}
 
 
 def _item(parameter: Any, context: typer.Context) -> str:
@@ -55,9 +61,10 @@ def cli_reference() -> str:
     for name, command in commands_of(typer.main.get_command(app), "orthoner"):
         takes_settings = any(parameter.name == "config" for parameter in command.params)
         own, groups, context = [], {}, typer.Context(command)
+        group_of = _groups_by_field(command)
         for parameter in command.params:
-            if takes_settings and parameter.envvar and parameter.name in _GROUP_OF:
-                group = str(_GROUP_OF[parameter.name].__doc__)
+            if takes_settings and parameter.envvar and parameter.name in group_of:
+                group = str(group_of[parameter.name].__doc__)
                 settings.setdefault(group, {})[parameter.name] = _item(parameter, context)
                 groups[group] = None
             elif parameter.name != "config":
