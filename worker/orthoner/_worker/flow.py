@@ -25,7 +25,7 @@ _COMMIT_PAUSE_SECONDS = 0.1
 _BACKLOG_SHARE = 0.25  # of a full batch
 # Between the starts of small batches. Each costs as much CPU as some 25 sentences do, so without
 # this a worker would fill a core at almost any rate.
-_BATCH_PAUSE_SECONDS = 0.015
+_BATCH_PAUSE_SECONDS = 0.011
 _SLOW_SECONDS = 10.0
 _PUBLISH_SECONDS, _COMMIT_SECONDS = 120.0, 20.0
 _POISON = DocumentError(
